@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(rankfold VERSION 0.1.0 LANGUAGES C CXX)
+
+set(RANKFOLD_CUDA AUTO CACHE STRING "Build the CUDA module: ON, OFF, or AUTO for when nvcc is found")
+option(RANKFOLD_TESTS "Build the tests and benchmarks" OFF)
+option(RANKFOLD_FETCH "On Debian and Ubuntu, unpack missing packages into the build folder" ON)
+option(RANKFOLD_WERROR "Treat compiler warnings as errors" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Settings)
+include(BuildId)
+include(Dependencies)
+include(Cuda)
+
+add_subdirectory(kernels)
+add_subdirectory(src)
+if(RANKFOLD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,277 @@
+/* rankfold: topics from text by truncated SVD and NMF, on CPUs and NVIDIA GPUs.
+ *
+ * - A function that can fail returns a status, and rankfold_last_error() then has the message. The library
+ *   never prints, exits or aborts.
+ * - Every struct begins with its own size, so that later versions can add fields. Fill an options struct with
+ *   its _init function, and set `size` in a struct that the library fills.
+ * - A context serves one thread at a time. Corpora, matrices and models never change, so threads may share them.
+ * - A pointer into a handle lasts as long as the handle. Every _free function accepts NULL.
+ * - Strings are UTF-8. The rows of a matrix are documents, and its columns are terms.
+ */
+#ifndef RANKFOLD_RANKFOLD_H
+#define RANKFOLD_RANKFOLD_H
+
+/* NOLINTBEGIN(modernize-*): this is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define RANKFOLD_API __attribute__((visibility("default")))
+
+/* Errors */
+
+typedef enum rankfold_status {
+  RANKFOLD_OK = 0,
+  RANKFOLD_INVALID_ARGUMENT = 1,
+  RANKFOLD_INVALID_INPUT = 2,
+  RANKFOLD_IO_ERROR = 3,
+  RANKFOLD_OUT_OF_MEMORY = 4,
+  RANKFOLD_DEVICE_UNAVAILABLE = 5,
+  RANKFOLD_DEVICE_FAILURE = 6,
+  RANKFOLD_CANCELLED = 7,
+  RANKFOLD_INTERNAL_ERROR = 8
+} rankfold_status;
+
+/* The message of this thread's latest failure. It can quote the input, control characters included. */
+RANKFOLD_API const char* rankfold_last_error(void);
+
+RANKFOLD_API const char* rankfold_version(void);
+
+/* Contexts and devices */
+
+typedef struct rankfold_context rankfold_context;
+
+typedef struct rankfold_context_options {
+  size_t size;
+  /* "auto" (the default), "cpu", "cuda", "cuda:N" or "reference". */
+  const char* device;
+  /* 0 for OpenMP's default. */
+  int32_t threads;
+  /* Both are optional, and are called on the thread that called the library. `total` is 0 when it is not
+   * known. A nonzero return cancels the call. */
+  int (*on_progress)(void* user, const char* phase, int64_t done, int64_t total);
+  void (*on_warning)(void* user, const char* message);
+  void* user;
+} rankfold_context_options;
+
+RANKFOLD_API void rankfold_context_options_init(rankfold_context_options* options, size_t size);
+
+/* `options` may be NULL. It fails if a named device is not available. */
+RANKFOLD_API rankfold_status rankfold_context_create(const rankfold_context_options* options,
+                                                     rankfold_context** context);
+RANKFOLD_API void rankfold_context_free(rankfold_context* context);
+
+/* Calls `visit` for each device. `detail` is its description, or why it is not available. */
+RANKFOLD_API rankfold_status rankfold_list_devices(void (*visit)(void* user, const char* name, int available,
+                                                                 const char* detail),
+                                                   void* user);
+
+/* Corpora */
+
+typedef struct rankfold_corpus rankfold_corpus;
+
+/* Each field may be NULL, for its default. */
+typedef struct rankfold_read_options {
+  size_t size;
+  /* "txt" or "jsonl". By default the file's name decides. */
+  const char* format;
+  /* Any name that ICU knows. UTF-8 by default. */
+  const char* encoding;
+  /* "text" by default. */
+  const char* text_field;
+  /* By default "id", or the line number where there is none. */
+  const char* id_field;
+} rankfold_read_options;
+
+RANKFOLD_API void rankfold_read_options_init(rankfold_read_options* options, size_t size);
+
+/* A folder, a .txt or .jsonl file, plain or compressed, or "-" for standard input. `options` may be NULL. */
+RANKFOLD_API rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path,
+                                                  const rankfold_read_options* options, rankfold_corpus** corpus);
+
+/* Borrows the texts, which must outlive the corpus. With NULL for `lengths`, each ends at its NUL. */
+RANKFOLD_API rankfold_status rankfold_corpus_from_texts(rankfold_context* context, const char* const* texts,
+                                                        const size_t* lengths, int64_t count,
+                                                        rankfold_corpus** corpus);
+RANKFOLD_API void rankfold_corpus_free(rankfold_corpus* corpus);
+
+/* Matrices */
+
+typedef struct rankfold_matrix rankfold_matrix;
+
+typedef enum rankfold_precision {
+  /* float32, and float64 wherever float32 would limit the result. Only for options. */
+  RANKFOLD_PRECISION_AUTO = 0,
+  RANKFOLD_FLOAT32 = 1,
+  RANKFOLD_FLOAT64 = 2
+} rankfold_precision;
+
+typedef enum rankfold_weighting { RANKFOLD_TFIDF = 0, RANKFOLD_COUNT = 1 } rankfold_weighting;
+
+typedef struct rankfold_text_options {
+  size_t size;
+  rankfold_weighting weighting;
+  /* "english" (the default), "none", or the path of a UTF-8 file of words. */
+  const char* stop_words;
+} rankfold_text_options;
+
+RANKFOLD_API void rankfold_text_options_init(rankfold_text_options* options, size_t size);
+
+/* `options` may be NULL. The matrix does not need the corpus afterwards. */
+RANKFOLD_API rankfold_status rankfold_vectorize(rankfold_context* context, const rankfold_corpus* corpus,
+                                                const rankfold_text_options* options, rankfold_matrix** matrix);
+
+/* Compressed sparse rows: row i has the entries offsets[i] to offsets[i + 1] - 1. */
+typedef struct rankfold_csr {
+  size_t size;
+  int64_t rows;
+  int64_t cols;
+  int64_t nonzeros;
+  const int64_t* offsets;
+  const int32_t* columns;
+  const void* values;
+  rankfold_precision precision;
+} rankfold_csr;
+
+/* Checks the arrays and borrows them, so they must outlive the matrix, unchanged. Columns may come in any
+ * order, and repeated ones add up. */
+RANKFOLD_API rankfold_status rankfold_matrix_from_csr(rankfold_context* context, const rankfold_csr* csr,
+                                                      rankfold_matrix** matrix);
+RANKFOLD_API rankfold_status rankfold_matrix_csr(const rankfold_matrix* matrix, rankfold_csr* csr);
+
+/* NULL if the matrix did not come from text or has no such column. */
+RANKFOLD_API const char* rankfold_matrix_term(const rankfold_matrix* matrix, int64_t column);
+
+/* Writes .npz or .mtx. With NULL for `matrix` it only checks that `path` could be written. */
+RANKFOLD_API rankfold_status rankfold_matrix_save(rankfold_context* context, const rankfold_matrix* matrix,
+                                                  const char* path);
+RANKFOLD_API void rankfold_matrix_free(rankfold_matrix* matrix);
+
+/* Factorizations. One that misses its tolerance still succeeds: see `converged` in rankfold_model_info. */
+
+typedef struct rankfold_model rankfold_model;
+
+typedef enum rankfold_svd_solver {
+  RANKFOLD_SVD_AUTO = 0,
+  RANKFOLD_SVD_LANCZOS = 1,
+  RANKFOLD_SVD_RANDOMIZED = 2
+} rankfold_svd_solver;
+
+typedef struct rankfold_svd_options {
+  size_t size;
+  int64_t k;
+  rankfold_svd_solver solver;
+  rankfold_precision precision;
+  /* Bounds each residual. */
+  double tolerance;
+  uint64_t seed;
+  /* Lanczos: passes over the matrix, and vectors per pass. 0 lets the library choose. */
+  int64_t max_iterations;
+  int64_t block_width;
+  /* Randomized. */
+  int64_t oversamples;
+  int64_t power_iterations;
+  /* Nonzero to keep U in the model. */
+  int32_t keep_left_vectors;
+} rankfold_svd_options;
+
+RANKFOLD_API void rankfold_svd_options_init(rankfold_svd_options* options, size_t size);
+RANKFOLD_API rankfold_status rankfold_svd(rankfold_context* context, const rankfold_matrix* matrix,
+                                          const rankfold_svd_options* options, rankfold_model** model);
+
+typedef struct rankfold_nmf_options {
+  size_t size;
+  int64_t k;
+  rankfold_precision precision;
+  /* It stops when iterations gain less than this share of the explained part of |X|^2, or of the unexplained
+   * part if that is smaller. */
+  double tolerance;
+  uint64_t seed;
+  int64_t max_iterations;
+} rankfold_nmf_options;
+
+RANKFOLD_API void rankfold_nmf_options_init(rankfold_nmf_options* options, size_t size);
+RANKFOLD_API rankfold_status rankfold_nmf(rankfold_context* context, const rankfold_matrix* matrix,
+                                          const rankfold_nmf_options* options, rankfold_model** model);
+
+/* Models: X is approximately document_topics times the transpose of term_topics. */
+
+typedef enum rankfold_model_kind { RANKFOLD_SVD = 0, RANKFOLD_NMF = 1 } rankfold_model_kind;
+
+typedef struct rankfold_model_info {
+  size_t size;
+  rankfold_model_kind kind;
+  /* The element type of the three factors, which are packed and row-major. */
+  rankfold_precision precision;
+  int64_t documents;
+  int64_t terms;
+  int64_t k;
+  /* terms x k: V, or the transpose of H. */
+  const void* term_topics;
+  /* documents x k: X V, or W. */
+  const void* document_topics;
+  /* documents x k: U, or NULL unless it was kept. */
+  const void* left_vectors;
+  /* k each for the SVD, NULL for NMF. A residual is max(|X v - s u|, |X'u - s v|) / s. */
+  const double* singular_values;
+  const double* residuals;
+  /* NMF: the Frobenius norm of X - W H. */
+  double error;
+  /* The share of |X|^2 that the model explains. */
+  double energy;
+  /* Topics that are empty, or whose singular value is zero. They come last. */
+  int64_t dead_topics;
+  const char* device;
+  const char* solver;
+  int64_t iterations;
+  int32_t converged;
+} rankfold_model_info;
+
+RANKFOLD_API rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_model_info* info);
+
+typedef enum rankfold_pole { RANKFOLD_POSITIVE = 0, RANKFOLD_NEGATIVE = 1 } rankfold_pole;
+
+/* Fills two k x count arrays with each topic's strongest terms of that sign. A topic that has fewer ends with
+ * column -1. */
+RANKFOLD_API rankfold_status rankfold_model_top_terms(rankfold_context* context, const rankfold_model* model,
+                                                      rankfold_pole pole, int64_t count, int64_t* columns,
+                                                      double* weights);
+
+/* NULL if the model did not come from text or has no such column. */
+RANKFOLD_API const char* rankfold_model_term(const rankfold_model* model, int64_t column);
+
+/* Writes .npz. With NULL for `model` it only checks that `path` could be written. */
+RANKFOLD_API rankfold_status rankfold_model_save(rankfold_context* context, const rankfold_model* model,
+                                                 const char* path);
+RANKFOLD_API void rankfold_model_free(rankfold_model* model);
+
+/* Verification */
+
+typedef enum rankfold_verdict { RANKFOLD_PASS = 0, RANKFOLD_FAIL = 1, RANKFOLD_NOT_APPLICABLE = 2 } rankfold_verdict;
+
+/* It passes when `value` is at most `limit`. */
+typedef struct rankfold_check {
+  size_t size;
+  const char* device;
+  const char* name;
+  const char* description;
+  double value;
+  double limit;
+  rankfold_verdict verdict;
+} rankfold_check;
+
+/* Solves the Lanczos SVD and NMF on the context's device ("auto" is a GPU if there is one) and on the float64
+ * reference, from the same start, and calls `visit` for each comparison. */
+RANKFOLD_API rankfold_status rankfold_verify(rankfold_context* context, const rankfold_matrix* matrix,
+                                             const rankfold_svd_options* options,
+                                             void (*visit)(void* user, const rankfold_check* check), void* user);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif

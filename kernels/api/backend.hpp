@@ -1,0 +1,153 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "api/block.hpp"
+#include "api/gaussian.hpp"
+#include "base/csr.hpp"
+#include "base/small_algebra.hpp"
+
+namespace rankfold {
+
+/// A sparse matrix S in a back end's memory, laid out for visiting its rows.
+template <class T>
+class SparseRows {
+ public:
+  SparseRows(Index rows, Index cols, Index nonzeros) : rows_(rows), cols_(cols), nonzeros_(nonzeros) {}
+  virtual ~SparseRows() = default;
+  SparseRows(const SparseRows&) = delete;
+  SparseRows& operator=(const SparseRows&) = delete;
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] Index nonzeros() const { return nonzeros_; }
+
+ private:
+  Index rows_;
+  Index cols_;
+  Index nonzeros_;
+};
+
+/// What a solve will ask of its back end.
+struct Workload {
+  Index rows = 0;
+  Index cols = 0;
+  Index nonzeros = 0;
+  /// The most elements that its blocks hold at one time.
+  Index block_elements = 0;
+  /// The widest block in multiply_normal, or 0.
+  Index normal_width = 0;
+  /// The widest block in hals_update, or 0.
+  Index hals_width = 0;
+  /// The widest block of all, and so the order of the largest small problem.
+  Index order = 0;
+};
+
+/// One half-step of extrapolated HALS for S ≈ F · fixedᵀ (Ang and Gillis, 2019). For each row:
+///
+///     f = `sweeps` cyclic passes of exact non-negative coordinate descent, starting from `ahead`
+///     ahead = max(0, f + momentum · (f - plain))
+///     plain = f
+///
+/// A coordinate whose column of `fixed` is zero keeps its value, so that a topic can come back to life.
+/// With no momentum, `plain` and `ahead` may be one block.
+template <class T>
+struct HalsStep {
+  BlockView<T> fixed;
+  /// fixedᵀ · fixed.
+  const SmallMatrix& gram;
+  BlockView<T> plain;
+  BlockView<T> ahead;
+  double momentum = 0;
+  int sweeps = 1;
+};
+
+/// 1 / gram(j, j), or 0 for a coordinate that HalsStep leaves alone.
+template <class T>
+std::vector<T> coordinate_step_sizes(const SmallMatrix& gram) {
+  std::vector<T> sizes(gram.rows());
+  for (Index j = 0; j < gram.rows(); ++j) {
+    sizes[j] = gram(j, j) > std::sqrt(std::numeric_limits<T>::min()) ? static_cast<T>(1 / gram(j, j)) : 0;
+  }
+  return sizes;
+}
+
+/// Each column's sums of the squares of its positive and of its negative entries.
+struct SignedSquares {
+  std::vector<double> positive;
+  std::vector<double> negative;
+};
+
+enum class Write { replace, add };
+
+/// Arithmetic on one device, with blocks stored as T. Outputs may hold anything beforehand, NaN included.
+/// Blocks that meet a sparse matrix must begin at the first column of their allocation. One thread at a time.
+template <class T>
+class Backend {
+ public:
+  Backend() = default;
+  virtual ~Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+
+  /// The number of Lanczos vectors that this device does best to multiply at once when `rank` are wanted.
+  [[nodiscard]] virtual Index lanczos_width(Index rank) const = 0;
+
+  /// Refuses a solve that cannot fit, and sets aside the scratch memory for one that can.
+  virtual void reserve(const Workload& /*workload*/) {}
+
+  // Memory. Host arrays are packed and row-major.
+
+  virtual Block<T> allocate(Index rows, Index cols) = 0;
+  virtual void upload(const T* host, BlockView<T> block) = 0;
+  virtual void download(BlockView<T> block, T* host) = 0;
+  virtual void copy(BlockView<T> from, BlockView<T> to) = 0;
+  virtual void fill_gaussian(RandomStream stream, BlockView<T> block) = 0;
+
+  /// scale · matrix, whose rows must have strictly ascending columns. The result may borrow its arrays.
+  virtual std::unique_ptr<SparseRows<T>> upload_sparse(const AnyCsrView& matrix, double scale) = 0;
+  virtual std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) = 0;
+
+  // Sparse times tall.
+
+  /// out = S · in.
+  virtual void multiply(const SparseRows<T>& s, BlockView<T> in, BlockView<T> out) = 0;
+
+  /// out = Sᵀ · S · in.
+  virtual void multiply_normal(const SparseRows<T>& s, const SparseRows<T>& s_transposed, BlockView<T> in,
+                               BlockView<T> out) = 0;
+
+  /// The squared norms of the columns of S · in - expected · diag(scales), entirely in float64.
+  virtual std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in, BlockView<T> expected,
+                                                const std::vector<double>& scales) = 0;
+
+  /// Takes the step and returns ⟨S · fixed, plain⟩, the loss's cross term.
+  virtual double hals_update(const SparseRows<T>& s, const HalsStep<T>& step) = 0;
+
+  // Tall and dense.
+
+  /// leftᵀ · right. Short runs of rows are summed in T, and those sums in float64.
+  virtual SmallMatrix gram(BlockView<T> left, BlockView<T> right) = 0;
+
+  /// out = in · weights, or out += in · weights. The two may be columns of one block, and may then overlap.
+  virtual void combine(BlockView<T> in, const SmallMatrix& weights, BlockView<T> out, Write mode) = 0;
+
+  /// Replaces the block, which has no more columns than rows, by Q and returns R. Any rank will do.
+  virtual SmallMatrix householder_qr(BlockView<T> block) = 0;
+
+  virtual SignedSquares signed_squares(BlockView<T> block) = 0;
+
+  /// block = max(0, block · diag(scales)).
+  virtual void scale_and_clamp(BlockView<T> block, const std::vector<double>& scales) = 0;
+
+  // Small and square.
+
+  /// Upper triangular R with RᵀR = matrix, or nothing if the matrix is not positive definite.
+  virtual std::optional<SmallMatrix> cholesky(const SmallMatrix& matrix) = 0;
+  virtual SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) = 0;
+  virtual SmallSvd svd(const SmallMatrix& matrix) = 0;
+};
+
+}  // namespace rankfold

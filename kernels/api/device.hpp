@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "api/backend.hpp"
+
+namespace rankfold {
+
+/// Something to compute on. It makes a back end for each solve, and outlives them.
+class Device {
+ public:
+  Device() = default;
+  virtual ~Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  /// As --device takes it, such as "cuda:0".
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  /// The hardware and libraries behind it, for people.
+  [[nodiscard]] virtual std::string description() const = 0;
+
+  /// Whether its results are spot-checked on the host before anyone sees them.
+  [[nodiscard]] virtual bool is_accelerator() const { return false; }
+
+  template <class T>
+  std::unique_ptr<Backend<T>> make_backend() {
+    if constexpr (std::is_same_v<T, float>) {
+      return make_float32_backend();
+    } else {
+      return make_float64_backend();
+    }
+  }
+
+ private:
+  virtual std::unique_ptr<Backend<float>> make_float32_backend() = 0;
+  virtual std::unique_ptr<Backend<double>> make_float64_backend() = 0;
+};
+
+/// What a GPU module exports, as a function of the name kGpuModuleSymbol that returns one.
+struct GpuModule {
+  /// RANKFOLD_BUILD_ID, a hash of the headers that the module and the library share. It must stay first.
+  const char* build_id;
+  /// Throws, with the reason, if there is no device.
+  int (*count_devices)();
+  std::unique_ptr<Device> (*open_device)(int ordinal);
+};
+
+inline constexpr const char* kGpuModuleSymbol = "rankfold_gpu_module";
+
+}  // namespace rankfold

@@ -1,0 +1,231 @@
+#include "cpu/cpu_device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/parallel.hpp"
+#include "cpu/simd.hpp"
+#include "host/host_backend.hpp"
+
+namespace rankfold {
+namespace cpu {
+namespace {
+
+/// Multiply-adds that repay waking a thread.
+constexpr Index kWorkGrain = Index{1} << 17;
+
+/// Shares of a sparse matrix's rows that cost about the same, when a row costs `row_cost` entries by itself.
+template <class T>
+class RowShares {
+ public:
+  RowShares(const CsrView<T>& s, Index width, Index row_cost, Index per_thread)
+      : offsets_(s.row_offsets()), row_cost_(row_cost) {
+    const Index work = (s.nonzeros() + row_cost * s.rows) * std::max<Index>(width, 16);
+    count_ = thread_count() == 1 ? 1 : std::clamp<Index>(work / kWorkGrain, 1, per_thread * thread_count());
+  }
+
+  [[nodiscard]] Index count() const { return count_; }
+
+  /// Calls body(share number, its rows) for each, in parallel.
+  template <class Body>
+  void run(const Body& body) const {
+    parallel_for(count_, [&](Index task) { body(task, weighted_share(offsets_, row_cost_, task, count_)); });
+  }
+
+ private:
+  std::span<const Index> offsets_;
+  Index row_cost_;
+  Index count_;
+};
+
+/// Several shares per thread absorb what the cost model misses, such as cache misses.
+constexpr Index kSharesPerThread = 8;
+constexpr Index kRowCost = 4;
+
+template <class T>
+class CpuBackend final : public HostBackend<T> {
+ public:
+  [[nodiscard]] Index lanczos_width(Index rank) const override {
+    if (const char* w = std::getenv("RF_B")) return std::atoi(w);
+    return rank <= 32 ? 8 : 16;
+  }
+
+  std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) override {
+    Csr<T> result = rankfold::transpose(host_csr(s));
+    const CsrView<T> view = result.view();
+    return std::make_unique<HostSparseRows<T>>(view, std::move(result));
+  }
+
+  void multiply(const SparseRows<T>& s, BlockView<T> in, BlockView<T> out) override {
+    RowShares(host_csr(s), in.cols, kRowCost, kSharesPerThread).run([&](Index /*share*/, Range rows) {
+      simd_.multiply(host_csr(s), rows, unwrap(in), unwrap(out).row_range(rows));
+    });
+  }
+
+  void multiply_normal(const SparseRows<T>& s, const SparseRows<T>& s_transposed, BlockView<T> in,
+                       BlockView<T> out) override {
+    const RowShares shares(host_csr(s), in.cols, kRowCost, 1);
+    // The fused pass gives each thread its own copy of the result. With many threads, clearing and adding the
+    // copies would cost more than reading the matrix a second time.
+    if (2 * shares.count() * s.cols() > s.nonzeros() || std::getenv("RF_TWO")) {
+      const BlockView<T> image = scratch(s.rows(), in.cols);
+      multiply(s, in, image);
+      multiply(s_transposed, image, out);
+      return;
+    }
+    const Index padded_width = in.cols * kBytes<T> <= 32 ? 32 / kBytes<T> : round_up(in.cols, 64 / kBytes<T>);
+    const Strided<T> copies = unwrap(scratch(shares.count() * s.cols(), padded_width));
+    const auto copy_of = [&](Index share) { return copies.row_range({share * s.cols(), (share + 1) * s.cols()}); };
+    shares.run([&](Index share, Range rows) {
+      std::fill_n(copy_of(share).data, s.cols() * copies.stride, T{0});
+      simd_.add_normal_product(host_csr(s), rows, unwrap(in), copy_of(share));
+    });
+    parallel_ranges(s.cols(), kElementGrain / padded_width, [&](Range rows) {
+      T* total = copies.row(rows.begin);
+      for (Index share = 1; share < shares.count(); ++share) {
+        std::transform(total, copies.row(rows.end), copy_of(share).row(rows.begin), total, std::plus<>());
+      }
+      for (Index i = rows.begin; i < rows.end; ++i) std::copy_n(copies.row(i), in.cols, unwrap(out).row(i));
+    });
+  }
+
+  std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in, BlockView<T> expected,
+                                        const std::vector<double>& scales) override {
+    const RowShares shares(host_csr(s), in.cols, kRowCost, kSharesPerThread);
+    PaddedMatrix<double> padded_scales(1, in.cols);
+    std::copy(scales.begin(), scales.end(), padded_scales.view().data);
+    PaddedMatrix<double> parts(shares.count(), in.cols);
+    shares.run([&](Index share, Range rows) {
+      simd_.add_squared_residuals(host_csr(s), rows, unwrap(in), unwrap(expected), padded_scales.view().data,
+                                  parts.view().row(share));
+    });
+    return column_sums(parts.view());
+  }
+
+  double hals_update(const SparseRows<T>& s, const HalsStep<T>& step) override {
+    const Index rank = step.fixed.cols;
+    std::vector<T> step_sizes = coordinate_step_sizes<T>(step.gram);
+    PaddedMatrix<T> old_weights(rank, rank);
+    PaddedMatrix<T> new_weights(rank, kCoordinateGroup);
+    for (Index j = 0; j < rank; ++j) {
+      const Index group = j - j % kCoordinateGroup;
+      for (Index l = 0; l < rank; ++l) {
+        T& weight = l >= group && l < j ? new_weights.view().row(j)[l - group] : old_weights.view().row(j)[l];
+        weight = static_cast<T>(-step.gram(j, l) * step_sizes[j]);
+      }
+      old_weights.view().row(j)[j] = step_sizes[j] == 0 ? 1 : 0;
+    }
+    step_sizes.resize(round_up(rank, kCoordinateGroup));
+    const HalsPlan<T> plan{unwrap(step.fixed), unwrap(step.plain),  unwrap(step.ahead),           step_sizes.data(),
+                           old_weights.view(), new_weights.view(), static_cast<T>(step.momentum), step.sweeps};
+
+    const RowShares shares(host_csr(s), rank, 2 * kRowCost + step.sweeps * rank / 8, kSharesPerThread);
+    std::vector<double> parts(shares.count());
+    shares.run([&](Index share, Range rows) { parts[share] = simd_.hals_update(host_csr(s), rows, plan); });
+    return std::accumulate(parts.begin(), parts.end(), 0.0);
+  }
+
+  SmallMatrix gram(BlockView<T> left, BlockView<T> right) override {
+    // The kernel's vectors run along the wider block.
+    if (left.cols > right.cols) return gram(right, left).transposed();
+    const Index tasks = task_count(left.rows * left.cols * right.cols, 2 * kWorkGrain);
+    const Index part_rows = round_up(left.cols, PaddedMatrix<double>::kPadding);
+    PaddedMatrix<double> parts(tasks * part_rows, right.cols);
+    parallel_for(tasks, [&](Index task) {
+      const Range rows = even_share(left.rows, task, tasks);
+      simd_.add_gram(unwrap(left).row_range(rows), unwrap(right).row_range(rows),
+                     parts.view().row_range({task * part_rows, (task + 1) * part_rows}));
+    });
+    const bool symmetric = left.address == right.address && left.cols == right.cols;
+    SmallMatrix result(left.cols, right.cols);
+    for (Index i = 0; i < left.cols; ++i) {
+      for (Index task = 0; task < tasks; ++task) {
+        const double* part = parts.view().row(task * part_rows + i);
+        for (Index j = 0; j < right.cols; ++j) result(i, j) += part[j];
+      }
+      for (Index j = 0; symmetric && j < i; ++j) result(i, j) = result(j, i);
+    }
+    return result;
+  }
+
+  void combine(BlockView<T> in, const SmallMatrix& weights, BlockView<T> out, Write mode) override {
+    PaddedMatrix<T> padded(weights);
+    parallel_ranges(in.rows, 2 * kWorkGrain / std::max<Index>(weights.size(), 1), [&](Range rows) {
+      simd_.combine(unwrap(in).row_range(rows), padded.view(), unwrap(out).row_range(rows), mode);
+    });
+  }
+
+  SignedSquares signed_squares(BlockView<T> block) override {
+    const Index tasks = task_count(block.rows * block.cols, kElementGrain);
+    PaddedMatrix<double> positive(tasks, block.cols);
+    PaddedMatrix<double> negative(tasks, block.cols);
+    parallel_for(tasks, [&](Index task) {
+      const Strided<T> share = unwrap(block).row_range(even_share(block.rows, task, tasks));
+      double* above = positive.view().row(task);
+      double* below = negative.view().row(task);
+      for (Index i = 0; i < share.rows; ++i) {
+#pragma omp simd
+        for (Index j = 0; j < share.cols; ++j) {
+          const double value = share.row(i)[j];
+          const double magnitude = std::abs(value);
+          above[j] += 0.5 * (magnitude + value) * magnitude;
+          below[j] += 0.5 * (magnitude - value) * magnitude;
+        }
+      }
+    });
+    return {column_sums(positive.view()), column_sums(negative.view())};
+  }
+
+  void scale_and_clamp(BlockView<T> block, const std::vector<double>& scales) override {
+    const std::vector<T> factors(scales.begin(), scales.end());
+    parallel_ranges(block.rows, kElementGrain / block.cols, [&](Range rows) {
+      for (Index i = rows.begin; i < rows.end; ++i) {
+        T* row = unwrap(block).row(i);
+#pragma omp simd
+        for (Index j = 0; j < block.cols; ++j) {
+          const T scaled = row[j] * factors[j];
+          row[j] = scaled > 0 ? scaled : 0;
+        }
+      }
+    });
+  }
+
+ private:
+  static std::vector<double> column_sums(const Strided<double>& parts) {
+    std::vector<double> sums(parts.cols);
+    for (Index i = 0; i < parts.rows; ++i) {
+      for (Index j = 0; j < parts.cols; ++j) sums[j] += parts.row(i)[j];
+    }
+    return sums;
+  }
+
+  BlockView<T> scratch(Index rows, Index cols) {
+    if (scratch_.rows != rows || scratch_.cols != cols) scratch_ = this->allocate(rows, cols);
+    return scratch_;
+  }
+
+  SimdKernels<T> simd_ = simd_kernels<T>();
+  Block<T> scratch_;
+};
+
+class CpuDevice final : public Device {
+ public:
+  [[nodiscard]] std::string name() const override { return "cpu"; }
+
+  [[nodiscard]] std::string description() const override {
+    return fmt::format("{}, {} thread{}", simd_name(), thread_count(), thread_count() == 1 ? "" : "s");
+  }
+
+ private:
+  std::unique_ptr<Backend<float>> make_float32_backend() override { return std::make_unique<CpuBackend<float>>(); }
+  std::unique_ptr<Backend<double>> make_float64_backend() override { return std::make_unique<CpuBackend<double>>(); }
+};
+
+}  // namespace
+}  // namespace cpu
+
+std::unique_ptr<Device> make_cpu_device() { return std::make_unique<cpu::CpuDevice>(); }
+
+}  // namespace rankfold

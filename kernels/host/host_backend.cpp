@@ -1,0 +1,104 @@
+#include "host/host_backend.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/parallel.hpp"
+
+namespace rankfold {
+namespace {
+
+/// Narrow rows never straddle a cache line, and wide ones start on half of one.
+template <class T>
+Index row_stride(Index cols) {
+  constexpr Index kLine = 64 / kBytes<T>;
+  return cols <= kLine ? static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(cols)))
+                       : round_up(cols, kLine / 2);
+}
+
+template <class From, class To>
+void copy_rows(const Strided<From>& from, const Strided<To>& to) {
+  parallel_ranges(from.rows, kElementGrain / std::max<Index>(from.cols, 1), [&](Range rows) {
+    for (Index i = rows.begin; i < rows.end; ++i) std::copy_n(from.row(i), from.cols, to.row(i));
+  });
+}
+
+}  // namespace
+
+template <class T>
+Block<T> HostBackend<T>::allocate(Index rows, Index cols) {
+  const Index stride = row_stride<T>(cols);
+  const auto memory = std::make_shared<Buffer<T>>(checked_product(rows + kSpareRows, stride) + kSpareElements);
+  return {wrap(Strided<T>{memory->data(), rows, cols, stride}), memory};
+}
+
+template <class T>
+void HostBackend<T>::upload(const T* host, BlockView<T> block) {
+  copy_rows(Strided<const T>{host, block.rows, block.cols, block.cols}, unwrap(block));
+}
+
+template <class T>
+void HostBackend<T>::download(BlockView<T> block, T* host) {
+  copy_rows(unwrap(block), Strided<T>{host, block.rows, block.cols, block.cols});
+}
+
+template <class T>
+void HostBackend<T>::copy(BlockView<T> from, BlockView<T> to) {
+  copy_rows(unwrap(from), unwrap(to));
+}
+
+template <class T>
+void HostBackend<T>::fill_gaussian(RandomStream stream, BlockView<T> block) {
+  const Strided<T> out = unwrap(block);
+  parallel_ranges(out.rows, 256, [&](Range rows) {
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      for (Index group = 0; group * kGaussianGroup < out.cols; ++group) {
+        write_gaussian_group(stream, i, group, out.cols, out.row(i));
+      }
+    }
+  });
+}
+
+template <class T>
+std::unique_ptr<SparseRows<T>> HostBackend<T>::upload_sparse(const AnyCsrView& matrix, double scale) {
+  if (const auto* same = std::get_if<CsrView<T>>(&matrix); same != nullptr && scale == 1) {
+    return std::make_unique<HostSparseRows<T>>(*same, Csr<T>());
+  }
+  return std::visit(
+      [scale](const auto& source) {
+        Csr<T> storage;
+        storage.values = Buffer<T>(source.nonzeros());
+        T* values = storage.values.data();
+        parallel_ranges(source.nonzeros(), kElementGrain, [&](Range entries) {
+          for (Index at = entries.begin; at < entries.end; ++at) {
+            values[at] = static_cast<T>(scale * source.values[at]);
+          }
+        });
+        const CsrView<T> view{source.rows, source.cols, source.offsets, source.columns, values};
+        return std::make_unique<HostSparseRows<T>>(view, std::move(storage));
+      },
+      matrix);
+}
+
+template <class T>
+SmallMatrix HostBackend<T>::householder_qr(BlockView<T> block) {
+  const Strided<T> tall = unwrap(block);
+  // Always in float64: LAPACK's float32 sums over millions of rows would leave Q visibly skew.
+  Buffer<double> column_major(checked_product(tall.rows, tall.cols));
+  const auto for_each_entry = [&](const auto& visit) {
+    parallel_ranges(tall.rows, kElementGrain / tall.cols, [&](Range rows) {
+      for (Index i = rows.begin; i < rows.end; ++i) {
+        for (Index j = 0; j < tall.cols; ++j) visit(tall.row(i)[j], column_major[j * tall.rows + i]);
+      }
+    });
+  };
+  for_each_entry([](T entry, double& copy) { copy = entry; });
+  SmallMatrix upper = lapack::householder_qr(column_major.data(), tall.rows, tall.cols);
+  for_each_entry([](T& entry, double copy) { entry = static_cast<T>(copy); });
+  return upper;
+}
+
+template class HostBackend<float>;
+template class HostBackend<double>;
+
+}  // namespace rankfold

@@ -1,0 +1,163 @@
+#include "reference/reference_device.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/host_backend.hpp"
+
+namespace rankfold {
+namespace {
+
+/// Row `row` of S · in.
+template <class T>
+std::vector<double> row_product(const CsrView<T>& s, Index row, const Strided<T>& in) {
+  std::vector<double> sums(in.cols);
+  for (Index at = s.offsets[row]; at < s.offsets[row + 1]; ++at) {
+    const double value = s.values[at];
+    const T* source = in.row(s.columns[at]);
+    for (Index j = 0; j < in.cols; ++j) sums[j] += value * source[j];
+  }
+  return sums;
+}
+
+template <class T>
+void store(const double* values, Index count, T* out) {
+  std::transform(values, values + count, out, [](double value) { return static_cast<T>(value); });
+}
+
+template <class T>
+class ReferenceBackend final : public HostBackend<T> {
+ public:
+  [[nodiscard]] Index lanczos_width(Index /*rank*/) const override { return 8; }
+
+  std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) override {
+    const CsrView<T>& source = host_csr(s);
+    Csr<T> result(source.cols, source.rows, source.nonzeros());
+    std::fill(result.offsets.begin(), result.offsets.end(), 0);
+    for (Index at = 0; at < source.nonzeros(); ++at) ++result.offsets[source.columns[at] + 1];
+    std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
+    std::vector<Index> next(result.offsets.begin(), result.offsets.end());
+    for (Index row = 0; row < source.rows; ++row) {
+      for (Index at = source.offsets[row]; at < source.offsets[row + 1]; ++at) {
+        const Index slot = next[source.columns[at]]++;
+        result.columns[slot] = static_cast<ColumnIndex>(row);
+        result.values[slot] = source.values[at];
+      }
+    }
+    const CsrView<T> view = result.view();
+    return std::make_unique<HostSparseRows<T>>(view, std::move(result));
+  }
+
+  void multiply(const SparseRows<T>& s, BlockView<T> in, BlockView<T> out) override {
+    for (Index i = 0; i < s.rows(); ++i) {
+      store(row_product(host_csr(s), i, unwrap(in)).data(), in.cols, unwrap(out).row(i));
+    }
+  }
+
+  void multiply_normal(const SparseRows<T>& s, const SparseRows<T>& s_transposed, BlockView<T> in,
+                       BlockView<T> out) override {
+    const Block<T> image = this->allocate(s.rows(), in.cols);
+    multiply(s, in, image);
+    multiply(s_transposed, image, out);
+  }
+
+  std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in, BlockView<T> expected,
+                                        const std::vector<double>& scales) override {
+    std::vector<double> squares(in.cols);
+    for (Index i = 0; i < s.rows(); ++i) {
+      const std::vector<double> product = row_product(host_csr(s), i, unwrap(in));
+      for (Index j = 0; j < in.cols; ++j) {
+        const double difference = product[j] - scales[j] * unwrap(expected).row(i)[j];
+        squares[j] += difference * difference;
+      }
+    }
+    return squares;
+  }
+
+  double hals_update(const SparseRows<T>& s, const HalsStep<T>& step) override {
+    const Index rank = step.fixed.cols;
+    const std::vector<T> step_sizes = coordinate_step_sizes<T>(step.gram);
+    double cross = 0;
+    for (Index i = 0; i < s.rows(); ++i) {
+      const std::vector<double> product = row_product(host_csr(s), i, unwrap(step.fixed));
+      T* plain = unwrap(step.plain).row(i);
+      T* ahead = unwrap(step.ahead).row(i);
+      std::vector<double> f(ahead, ahead + rank);
+      for (int sweep = 0; sweep < step.sweeps; ++sweep) {
+        for (Index j = 0; j < rank; ++j) {
+          double descent = product[j];
+          for (Index l = 0; l < rank; ++l) descent -= step.gram(j, l) * f[l];
+          f[j] = std::max(0.0, f[j] + descent * step_sizes[j]);
+        }
+      }
+      for (Index j = 0; j < rank; ++j) {
+        ahead[j] = static_cast<T>(std::max(0.0, f[j] + step.momentum * (f[j] - plain[j])));
+        plain[j] = static_cast<T>(f[j]);
+        cross += product[j] * plain[j];
+      }
+    }
+    return cross;
+  }
+
+  SmallMatrix gram(BlockView<T> left, BlockView<T> right) override {
+    SmallMatrix result(left.cols, right.cols);
+    for (Index row = 0; row < left.rows; ++row) {
+      for (Index i = 0; i < left.cols; ++i) {
+        const double value = unwrap(left).row(row)[i];
+        for (Index j = 0; j < right.cols; ++j) result(i, j) += value * unwrap(right).row(row)[j];
+      }
+    }
+    return result;
+  }
+
+  void combine(BlockView<T> in, const SmallMatrix& weights, BlockView<T> out, Write mode) override {
+    std::vector<double> sums(out.cols);
+    for (Index row = 0; row < in.rows; ++row) {
+      T* target = unwrap(out).row(row);
+      for (Index j = 0; j < out.cols; ++j) sums[j] = mode == Write::add ? target[j] : 0;
+      for (Index i = 0; i < in.cols; ++i) {
+        const double value = unwrap(in).row(row)[i];
+        for (Index j = 0; j < out.cols; ++j) sums[j] += value * weights(i, j);
+      }
+      store(sums.data(), out.cols, target);
+    }
+  }
+
+  SignedSquares signed_squares(BlockView<T> block) override {
+    SignedSquares squares{std::vector<double>(block.cols), std::vector<double>(block.cols)};
+    for (Index i = 0; i < block.rows; ++i) {
+      for (Index j = 0; j < block.cols; ++j) {
+        const double value = unwrap(block).row(i)[j];
+        (value > 0 ? squares.positive : squares.negative)[j] += value * value;
+      }
+    }
+    return squares;
+  }
+
+  void scale_and_clamp(BlockView<T> block, const std::vector<double>& scales) override {
+    for (Index i = 0; i < block.rows; ++i) {
+      T* row = unwrap(block).row(i);
+      for (Index j = 0; j < block.cols; ++j) row[j] = static_cast<T>(std::max(0.0, row[j] * scales[j]));
+    }
+  }
+};
+
+class ReferenceDevice final : public Device {
+ public:
+  [[nodiscard]] std::string name() const override { return "reference"; }
+  [[nodiscard]] std::string description() const override { return "plain loops with float64 sums"; }
+
+ private:
+  std::unique_ptr<Backend<float>> make_float32_backend() override {
+    return std::make_unique<ReferenceBackend<float>>();
+  }
+  std::unique_ptr<Backend<double>> make_float64_backend() override {
+    return std::make_unique<ReferenceBackend<double>>();
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_reference_device() { return std::make_unique<ReferenceDevice>(); }
+
+}  // namespace rankfold

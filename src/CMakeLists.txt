@@ -1,0 +1,55 @@
+rankfold_library(base
+  SOURCES base/buffer.cpp base/csr.cpp base/parallel.cpp base/small_algebra.cpp base/sparse_matrix.cpp
+  PUBLIC fmt::fmt OpenMP::OpenMP_CXX
+  PRIVATE LAPACK::LAPACK)
+target_include_directories(rankfold_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(rankfold_base PUBLIC RANKFOLD_VERSION="${PROJECT_VERSION}")
+
+add_library(rankfold_highway INTERFACE)
+target_link_libraries(rankfold_highway INTERFACE hwy::hwy)
+# The kernels keep vectors in structs, which those of no fixed size forbid. SSSE3 adds nothing to SSE4.
+target_compile_definitions(rankfold_highway INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS text/stop-words-english.txt)
+file(READ text/stop-words-english.txt stop_words)
+file(CONFIGURE OUTPUT generated/stop_words_english.inc CONTENT "R\"(${stop_words})\"\n")
+rankfold_library(text
+  SOURCES text/ascii_scan.cpp text/counts.cpp text/stop_words.cpp text/unicode_words.cpp text/vectorize.cpp
+          text/vocabulary.cpp text/weighting.cpp
+  PUBLIC rankfold_base
+  PRIVATE rankfold_highway hwy::hwy_contrib ICU::uc tsl::robin_map)
+target_include_directories(rankfold_text PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+rankfold_library(io
+  SOURCES io/corpus_reader.cpp io/decode.cpp io/file_bytes.cpp io/folder_reader.cpp io/jsonl_reader.cpp
+          io/npz_writer.cpp io/output_file.cpp io/save.cpp
+  PUBLIC rankfold_base
+  PRIVATE ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json simdjson::simdjson)
+
+add_library(rankfold_operators INTERFACE)
+target_link_libraries(rankfold_operators INTERFACE rankfold_api)
+
+rankfold_library(solvers
+  SOURCES solvers/lanczos.cpp solvers/nmf.cpp solvers/orthonormalize.cpp solvers/svd.cpp
+  PUBLIC rankfold_operators)
+
+rankfold_library(topics SOURCES topics/top_terms.cpp PUBLIC rankfold_base)
+
+rankfold_library(runtime
+  SOURCES runtime/devices.cpp runtime/fit.cpp runtime/gpu_module.cpp runtime/spot_check.cpp runtime/verify.cpp
+  PUBLIC rankfold_solvers
+  PRIVATE rankfold_cpu rankfold_reference rankfold_topics ${CMAKE_DL_LIBS})
+set_source_files_properties(runtime/gpu_module.cpp PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")
+
+add_library(rankfold SHARED capi/context.cpp capi/matrices.cpp capi/models.cpp)
+add_library(rankfold::rankfold ALIAS rankfold)
+target_include_directories(rankfold PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(rankfold PRIVATE rankfold_io rankfold_runtime rankfold_text rankfold_topics)
+target_link_options(rankfold PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/capi/exports.map)
+set_target_properties(rankfold PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_executable(rankfold_cli cli/arguments.cpp cli/commands.cpp cli/main.cpp cli/plain_output.cpp cli/terminal.cpp)
+target_include_directories(rankfold_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(rankfold_cli PRIVATE rankfold CLI11::CLI11 fmt::fmt ICU::uc nlohmann_json::nlohmann_json)
+set_target_properties(rankfold_cli PROPERTIES OUTPUT_NAME rankfold)

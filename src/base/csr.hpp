@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <variant>
+
+#include "base/buffer.hpp"
+#include "base/sizes.hpp"
+
+namespace rankfold {
+
+/// Compressed sparse rows in someone else's host memory.
+template <class T>
+struct CsrView {
+  using Value = T;
+
+  Index rows = 0;
+  Index cols = 0;
+  const Index* offsets = nullptr;
+  const ColumnIndex* columns = nullptr;
+  const T* values = nullptr;
+
+  [[nodiscard]] Index nonzeros() const { return offsets[rows]; }
+  [[nodiscard]] Range row(Index i) const { return {offsets[i], offsets[i + 1]}; }
+  [[nodiscard]] std::span<const Index> row_offsets() const { return {offsets, offsets + rows + 1}; }
+};
+
+using AnyCsrView = std::variant<CsrView<float>, CsrView<double>>;
+
+/// Compressed sparse rows that own their arrays, which start uninitialised.
+template <class T>
+struct Csr {
+  Index cols = 0;
+  Buffer<Index> offsets;
+  Buffer<ColumnIndex> columns;
+  Buffer<T> values;
+
+  Csr() = default;
+  Csr(Index rows, Index column_count, Index nonzeros)
+      : cols(column_count), offsets(rows + 1), columns(nonzeros), values(nonzeros) {}
+
+  [[nodiscard]] CsrView<T> view() const {
+    return {offsets.size() - 1, cols, offsets.data(), columns.data(), values.data()};
+  }
+};
+
+/// The transpose, with ascending columns in each row.
+template <class T>
+Csr<T> transpose(const CsrView<T>& matrix);
+
+}  // namespace rankfold

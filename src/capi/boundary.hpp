@@ -1,0 +1,97 @@
+// What every function of the C interface shares: the handles, and the way in and out.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <string>
+
+#include "base/corpus.hpp"
+#include "base/model.hpp"
+#include "rankfold/rankfold.h"
+#include "runtime/devices.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming): the C interface names these.
+struct rankfold_context {
+  rankfold_context_options options;
+  rankfold::DeviceChoice devices;
+};
+
+struct rankfold_corpus : rankfold::Corpus {};
+struct rankfold_matrix : rankfold::Dataset {};
+struct rankfold_model : rankfold::Model {};
+// NOLINTEND(readability-identifier-naming)
+
+namespace rankfold::capi {
+
+/// Turns whatever `body` throws into a status and this thread's message.
+rankfold_status guard(const std::function<void()>& body) noexcept;
+
+/// The same, under the context's thread limit and with its callbacks.
+rankfold_status guard(rankfold_context* context, const std::function<void(const Monitor&)>& body) noexcept;
+
+template <class T>
+T* require(T* pointer, const char* name) {
+  if (pointer == nullptr) throw Error(ErrorKind::invalid_argument, fmt::format("`{}` is NULL", name));
+  return pointer;
+}
+
+/// Where a new handle goes. It holds NULL if the call fails.
+template <class Handle>
+Handle*& output(Handle** handle, const char* name) {
+  return *require(handle, name) = nullptr;
+}
+
+inline Index at_least(Index value, Index lowest, const char* name) {
+  if (value >= lowest) return value;
+  throw Error(ErrorKind::invalid_argument, fmt::format("{} is {}, but it must be at least {}", name, value, lowest));
+}
+
+/// The position of a C enumerator, which the caller may have set to any integer.
+template <class Enum>
+int enumerator(const Enum& field, Enum last, const char* name) {
+  int value = 0;
+  std::memcpy(&value, &field, sizeof value);
+  if (value >= 0 && value <= static_cast<int>(last)) return value;
+  throw Error(ErrorKind::invalid_argument, fmt::format("`{}` has the unknown value {}", name, value));
+}
+
+/// The caller's struct over the defaults, which serve for any fields that its header did not have yet.
+template <class Struct>
+Struct read_struct(const Struct* given, Struct defaults) {
+  if (given == nullptr) return defaults;
+  if (given->size <= sizeof given->size || given->size > sizeof(Struct)) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("a struct has the size {} where this library's has {}: it was not initialised, or is "
+                            "from a newer rankfold",
+                            given->size, sizeof(Struct)));
+  }
+  std::memcpy(&defaults, given, given->size);
+  return defaults;
+}
+
+/// Fills as much of the caller's struct as its header knows.
+template <class Struct>
+void write_struct(Struct value, Struct* target, std::size_t size) {
+  if (target == nullptr || size < sizeof size) return;
+  value.size = size;
+  std::memcpy(target, &value, std::min(size, sizeof value));
+}
+
+/// The same for a struct whose size the caller has set.
+template <class Struct>
+void fill_struct(const Struct& value, Struct* target, const char* name) {
+  if (require(target, name)->size <= sizeof target->size) {
+    throw Error(ErrorKind::invalid_argument, fmt::format("set `{}->size` to the size of the struct first", name));
+  }
+  write_struct(value, target, target->size);
+}
+
+inline const char* term_of(const TextLabels* labels, Index column) {
+  const bool known = labels != nullptr && column >= 0 && column < labels->vocabulary.size();
+  return known ? labels->vocabulary[column].data() : nullptr;
+}
+
+}  // namespace rankfold::capi

@@ -1,0 +1,98 @@
+#include "cli/plain_output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "cli/terminal.hpp"
+
+namespace rankfold::cli {
+namespace {
+
+std::string text_of(const Json& value) { return printable(value.get<std::string>()); }
+
+std::string counted(const Json& count, const char* noun) {
+  return fmt::format("{} {}{}", fmt::group_digits(count.get<std::int64_t>()), noun, count == 1 ? "" : "s");
+}
+
+std::string words(const Json& terms) {
+  if (terms.empty()) return "(none)";
+  return printable(fmt::format("{}", fmt::join(terms.get<std::vector<std::string>>(), " ")));
+}
+
+std::string matrix_line(const Json& result) {
+  const Json& seconds = result["seconds"];
+  return fmt::format("{}, {}, {} in {:.3f} s\n", counted(result["documents"], "document"), counted(result["terms"], "term"),
+                     counted(result["nonzeros"], "nonzero"), seconds["read"].get<double>() + seconds["vectorize"].get<double>());
+}
+
+std::string solver_line(const char* name, const Json& result) {
+  return fmt::format("{} by {} on {} ({}): {} in {:.3f} s\n", name, text_of(result["solver"]), text_of(result["device"]),
+                     text_of(result["precision"]), counted(result["iterations"], "iteration"),
+                     result["seconds"]["factorize"].get<double>());
+}
+
+std::string svd_output(const Json& result) {
+  std::string text = solver_line("SVD", result);
+  text += fmt::format("These topics hold {:.1f}% of the energy.\n\n", 100 * result["energy"].get<double>());
+  text += fmt::format("{:>5}  {:>11}  {:>8}    {}\n", "topic", "sigma", "residual", "terms");
+  for (std::size_t i = 0; i < result["topics"].size(); ++i) {
+    const Json& topic = result["topics"][i];
+    text += fmt::format("{:>5}  {:>#11.6g}  {:>8.1e}  + {}\n", i + 1, result["singular_values"][i].get<double>(),
+                        result["residuals"][i].get<double>(), words(topic["terms"]));
+    if (!topic["opposite_terms"].empty()) text += fmt::format("{:30}- {}\n", "", words(topic["opposite_terms"]));
+  }
+  return text;
+}
+
+std::string nmf_output(const Json& result) {
+  std::string text = solver_line("NMF", result);
+  text += fmt::format("The error is {:.6g}, and these topics hold {:.1f}% of the energy.\n\ntopic  terms\n",
+                      result["error"].get<double>(), 100 * result["energy"].get<double>());
+  for (std::size_t i = 0; i < result["topics"].size(); ++i) {
+    text += fmt::format("{:>5}  {}\n", i + 1, words(result["topics"][i]["terms"]));
+  }
+  return text;
+}
+
+std::string verify_output(const Json& result) {
+  const auto number = [](const Json& value) { return value.is_null() ? "-" : fmt::format("{:.1e}", value.get<double>()); };
+  constexpr const char* kRow = "{:<17}  {:>7}  {:>7}  {:<7}  {}\n";
+  std::string text = "\n" + fmt::format(kRow, "check", "value", "limit", "verdict", "");
+  for (const Json& check : result["checks"]) {
+    text += fmt::format(kRow, text_of(check["name"]), number(check["value"]), number(check["limit"]),
+                        check["value"].is_null() ? "-" : text_of(check["verdict"]), text_of(check["description"]));
+  }
+  return text + fmt::format("\n{} {} with the float64 reference.\n", text_of(result["device"]),
+                            result["agrees"] ? "agrees" : "DISAGREES");
+}
+
+std::string doctor_output(const Json& result) {
+  std::string text = fmt::format("rankfold {}\n", text_of(result["version"]));
+  for (const Json& device : result["devices"]) {
+    text += fmt::format("{:<10} {:<12} {}\n", text_of(device["name"]), device["available"] ? "ready" : "unavailable",
+                        text_of(device["detail"]));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string plain_output(Command command, const Json& result) {
+  switch (command) {
+    case Command::svd:
+      return matrix_line(result) + svd_output(result);
+    case Command::nmf:
+      return matrix_line(result) + nmf_output(result);
+    case Command::vectorize:
+      return matrix_line(result);
+    case Command::verify:
+      return matrix_line(result) + verify_output(result);
+    case Command::doctor:
+      break;
+  }
+  return doctor_output(result);
+}
+
+}  // namespace rankfold::cli

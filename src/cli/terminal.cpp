@@ -1,0 +1,89 @@
+#include "cli/terminal.hpp"
+
+#include <fmt/core.h>
+#include <unicode/utf8.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+
+namespace rankfold::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::string_view kEraseLine = "\r\033[K";
+
+std::atomic<bool> progress_is_shown = false;
+std::atomic<bool> deferring = false;
+std::atomic<int> pending_signal = 0;
+
+void write_error(std::string_view text) { [[maybe_unused]] const auto ignored = write(STDERR_FILENO, text.data(), text.size()); }
+
+/// By the signal itself, so that a shell script that runs us stops too.
+void die_by(int signal) {
+  clear_progress();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void on_signal(int signal) {
+  pending_signal = signal;
+  if (!deferring) die_by(signal);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t start = at;
+    UChar32 c = 0;
+    U8_NEXT(bytes, at, text.size(), c);
+    const bool is_control = c < 0x20 || (c >= 0x7F && c < 0xA0);
+    for (std::size_t i = start; i < at; ++i) result += is_control ? fmt::format("\\x{:02X}", bytes[i]) : std::string(1, text[i]);
+  }
+  return result;
+}
+
+void print_message(std::string_view message) {
+  clear_progress();
+  write_error(fmt::format("rankfold: {}\n", printable(message)));
+}
+
+void show_progress(const char* phase, std::int64_t done, std::int64_t total) {
+  using std::chrono::milliseconds;
+  static const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  static Clock::time_point due = Clock::now() + milliseconds(250);
+  if (!on_terminal || Clock::now() < due) return;
+  due = Clock::now() + milliseconds(100);
+  progress_is_shown = true;
+  write_error(total > 0 ? fmt::format("{}{} {}%", kEraseLine, phase, 100 * done / total)
+                        : fmt::format("{}{} {}", kEraseLine, phase, done));
+}
+
+void clear_progress() {
+  if (progress_is_shown.exchange(false)) write_error(kEraseLine);
+}
+
+void handle_interrupts() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // Under nohup, or in the background of a script, a signal is ignored on purpose.
+    if (std::signal(signal, on_signal) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  // A file-size limit then fails the write, which removes the file, instead of killing the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+DeferredInterrupts::DeferredInterrupts() { deferring = true; }
+
+DeferredInterrupts::~DeferredInterrupts() {
+  deferring = false;
+  if (interrupted()) die_by(pending_signal);
+}
+
+bool interrupted() { return pending_signal != 0; }
+
+}  // namespace rankfold::cli

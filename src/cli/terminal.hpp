@@ -1,0 +1,35 @@
+// Standard error: progress, warnings and errors. Also what Ctrl-C does.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace rankfold::cli {
+
+/// The text with its control characters, and any bytes that are not UTF-8, written as \xNN.
+std::string printable(std::string_view text);
+
+/// One line on standard error, after "rankfold: ".
+void print_message(std::string_view message);
+
+/// A line that rewrites itself, shown only on a terminal and only once the work has lasted a moment.
+void show_progress(const char* phase, std::int64_t done, std::int64_t total);
+void clear_progress();
+
+/// From here on Ctrl-C, SIGTERM and SIGHUP end the process at once, unless a DeferredInterrupts exists.
+void handle_interrupts();
+
+/// While a file is being written, an interrupt only sets `interrupted()`, so that the library can remove the
+/// file. The end of the scope then ends the process.
+class DeferredInterrupts {
+ public:
+  DeferredInterrupts();
+  ~DeferredInterrupts();
+  DeferredInterrupts(const DeferredInterrupts&) = delete;
+  DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
+};
+
+bool interrupted();
+
+}  // namespace rankfold::cli

@@ -1,0 +1,97 @@
+#include "io/decode.hpp"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+#include <unicode/ucnv.h>
+#include <unicode/utf8.h>
+
+#include <algorithm>
+#include <array>
+
+namespace rankfold {
+namespace {
+
+icu::LocalUConverterPointer open_converter(const std::string& encoding) {
+  UErrorCode status = U_ZERO_ERROR;
+  icu::LocalUConverterPointer converter(ucnv_open(encoding.c_str(), &status));
+  if (U_FAILURE(status) != 0) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("--encoding {} is not known; try latin1, windows-1252 or utf-16", encoding));
+  }
+  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  return converter;
+}
+
+Index line_after(std::string_view text) { return 1 + std::ranges::count(text, '\n'); }
+
+std::size_t first_bad_byte(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t start = at;
+    UChar32 c = 0;
+    U8_NEXT(bytes, at, text.size(), c);
+    if (c <= 0) return start;
+  }
+  return text.size();
+}
+
+}  // namespace
+
+void require_known_encoding(const std::string& encoding) {
+  if (!encoding.empty()) open_converter(encoding);
+}
+
+FileBytes convert_to_utf8(FileBytes bytes, const std::string& encoding, const std::string& name) {
+  if (encoding.empty()) return bytes;
+  const auto source_converter = open_converter(encoding);
+  const auto target_converter = open_converter("utf-8");
+  const std::string_view source = bytes.view();
+  const char* next = source.data();
+  FileBytes text(std::ssize(source) + 1);
+  std::array<UChar, 1024> pivot{};
+  UChar* pivot_source = pivot.data();
+  UChar* pivot_target = pivot.data();
+  UErrorCode status = U_ZERO_ERROR;
+  // ICU takes less than 2 GiB at a time.
+  constexpr Index kPiece = Index{1} << 28;
+  for (bool last = false; !last || status == U_BUFFER_OVERFLOW_ERROR;) {
+    status = U_ZERO_ERROR;
+    const Index remaining = source.data() + source.size() - next;
+    last = remaining <= kPiece;
+    const std::span<char> spare = text.spare();
+    char* target = spare.data();
+    ucnv_convertEx(target_converter.getAlias(), source_converter.getAlias(), &target,
+                   target + std::min(std::ssize(spare), kPiece), &next, next + std::min(remaining, kPiece),
+                   pivot.data(), &pivot_source, &pivot_target, pivot.data() + pivot.size(), 0, last ? 1 : 0, &status);
+    text.grow(target - spare.data());
+    if (U_FAILURE(status) != 0 && status != U_BUFFER_OVERFLOW_ERROR) {
+      throw Error(ErrorKind::invalid_input,
+                  fmt::format("{}, byte {}: not valid {}; check --encoding", name, next - source.data(), encoding));
+    }
+  }
+  return text;
+}
+
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
+void require_utf8_text(std::string_view text, const std::string& name, const char* advice) {
+  if (is_utf8(text) && text.find('\0') == std::string_view::npos) return;
+  const std::size_t at = first_bad_byte(text);
+  throw Error(ErrorKind::invalid_input,
+              fmt::format("{}, line {}: byte 0x{:02X} is not UTF-8 text; {}", name, line_after(text.substr(0, at)),
+                          static_cast<unsigned char>(text[at]), advice));
+}
+
+FileBytes read_text(const std::filesystem::path& path, const std::string& encoding, const Monitor& monitor) {
+  FileBytes text = convert_to_utf8(read_bytes(path, monitor), encoding, display_name(path));
+  require_utf8_text(text.view(), display_name(path));
+  text.remove_prefix(without_byte_order_mark(text.view()).data() - text.data());
+  return text;
+}
+
+}  // namespace rankfold

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.hpp"
+#include "base/monitor.hpp"
+
+namespace rankfold {
+
+/// A file's content, followed by kPadding readable bytes.
+class FileBytes {
+ public:
+  /// What simdjson may read past the end.
+  static constexpr Index kPadding = 64;
+
+  explicit FileBytes(Index capacity) : buffer_(capacity + kPadding) {}
+
+  [[nodiscard]] std::string_view view() const { return {buffer_.data() + begin_, buffer_.data() + end_}; }
+  [[nodiscard]] char* data() { return buffer_.data() + begin_; }
+
+  /// The unused space after the content, which it enlarges if there is none. `grow` claims what was filled.
+  std::span<char> spare();
+  void grow(Index bytes) { end_ += bytes; }
+  void remove_prefix(Index bytes) { begin_ += bytes; }
+
+  /// Views of the content stay valid.
+  Buffer<char> release() { return std::move(buffer_); }
+
+ private:
+  Buffer<char> buffer_;
+  Index begin_ = 0;
+  Index end_ = 0;
+};
+
+/// How messages name a path, where "-" is standard input.
+std::string display_name(const std::filesystem::path& path);
+
+/// Reads a file, or standard input for "-", and undoes gzip, bzip2, xz or zstd compression.
+FileBytes read_bytes(const std::filesystem::path& path, const Monitor& monitor);
+
+}  // namespace rankfold

@@ -1,0 +1,74 @@
+#include "io/npz_writer.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fmt/core.h>
+
+namespace rankfold {
+
+NpzWriter::NpzWriter(const std::filesystem::path& path, const Monitor& monitor)
+    : file_(path, monitor), zip_(archive_write_new(), archive_write_free) {
+  // It reports success even after a failure, because libarchive leaks when it cannot close an archive.
+  const auto write = [](archive* /*zip*/, void* self, const void* bytes, std::size_t size) {
+    auto& writer = *static_cast<NpzWriter*>(self);
+    try {
+      if (!writer.abandoned_) writer.file_.write({static_cast<const char*>(bytes), size});
+    } catch (...) {
+      writer.failure_ = std::current_exception();
+      writer.abandoned_ = true;
+    }
+    return static_cast<la_ssize_t>(size);
+  };
+  check(archive_write_set_format_zip(zip_.get()));
+  check(archive_write_zip_set_compression_store(zip_.get()));
+  check(archive_write_set_bytes_per_block(zip_.get(), 0));
+  check(archive_write_open(zip_.get(), this, nullptr, write, nullptr));
+}
+
+NpzWriter::~NpzWriter() { abandoned_ = true; }
+
+void NpzWriter::add_string(const std::string& name, std::string_view value) {
+  add_npy(name, fmt::format("|S{}", value.size()), {}, Layout::row_major, value);
+}
+
+void NpzWriter::add_npy(const std::string& name, const std::string& type, const std::vector<Index>& shape,
+                        Layout layout, std::string_view data) {
+  std::string extents;
+  for (const Index extent : shape) extents += fmt::format("{},", extent);
+  // Version 1.0 of the format: ten bytes, which end with the length of the header, and then the header.
+  constexpr std::string_view kPreamble("\x93NUMPY\x01\x00\x76\x00", 10);
+  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({})}}", type,
+                                         layout == Layout::column_major ? "True" : "False", extents);
+  add_file(name + ".npy", {kPreamble, fmt::format("{:<{}}\n", header, kPreamble[8] - 1), data});
+}
+
+void NpzWriter::add_file(const std::string& name, std::initializer_list<std::string_view> parts) {
+  const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(), archive_entry_free);
+  Index size = 0;
+  for (const std::string_view part : parts) size += std::ssize(part);
+  archive_entry_set_pathname(entry.get(), name.c_str());
+  archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+  archive_entry_set_size(entry.get(), size);
+  check(archive_write_header(zip_.get(), entry.get()));
+  for (const std::string_view part : parts) {
+    constexpr std::size_t kPiece = std::size_t{1} << 20;
+    for (std::size_t at = 0; at < part.size(); at += kPiece) {
+      check(archive_write_data(zip_.get(), part.data() + at, std::min(kPiece, part.size() - at)));
+    }
+  }
+}
+
+void NpzWriter::commit() {
+  check(archive_write_close(zip_.get()));
+  file_.commit();
+}
+
+void NpzWriter::check(Index status) const {
+  if (failure_) std::rethrow_exception(failure_);
+  if (status < 0) {
+    const char* cause = archive_error_string(zip_.get());
+    throw Error(ErrorKind::io, fmt::format("cannot write a zip archive: {}", cause != nullptr ? cause : "no reason"));
+  }
+}
+
+}  // namespace rankfold

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "base/monitor.hpp"
+
+namespace rankfold {
+
+/// A file that is written beside its target and renamed into place by `commit`. Until then the target is
+/// untouched, and destroying the object removes what was written.
+class OutputFile {
+ public:
+  OutputFile(const std::filesystem::path& target, const Monitor& monitor);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail(ErrorKind kind, int code) const;
+
+  std::filesystem::path name_;
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+  const Monitor& monitor_;
+  int descriptor_ = -1;
+  Index written_ = 0;
+};
+
+}  // namespace rankfold

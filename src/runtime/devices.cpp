@@ -1,0 +1,100 @@
+#include "runtime/devices.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <optional>
+
+#include "base/parallel.hpp"
+#include "cpu/cpu_device.hpp"
+#include "reference/reference_device.hpp"
+#include "runtime/gpu_module.hpp"
+
+namespace rankfold {
+namespace {
+
+/// Nonzeros times rank, per CPU thread, that take the CPU about the second that starting CUDA can cost.
+constexpr double kWorkThatRepaysGpu = 2e8;
+
+std::optional<int> cuda_ordinal(std::string_view name) {
+  if (name == "cuda") return 0;
+  constexpr std::string_view kPrefix = "cuda:";
+  if (!name.starts_with(kPrefix)) return std::nullopt;
+  int ordinal = 0;
+  const char* last = name.data() + name.size();
+  const auto [end, error] = std::from_chars(name.data() + kPrefix.size(), last, ordinal);
+  return error == std::errc() && end == last && ordinal >= 0 ? std::optional(ordinal) : std::nullopt;
+}
+
+std::unique_ptr<Device> open_gpu(int ordinal) {
+  const GpuModule& module = load_gpu_module(cuda_module_path());
+  if (const int count = module.count_devices(); ordinal >= count) {
+    throw Error(ErrorKind::device_unavailable, fmt::format("the last GPU here is cuda:{}", count - 1));
+  }
+  return module.open_device(ordinal);
+}
+
+}  // namespace
+
+std::unique_ptr<Device> open_device(const std::string& name) {
+  if (name == "cpu") return make_cpu_device();
+  if (name == "reference") return make_reference_device();
+  const std::optional<int> ordinal = cuda_ordinal(name);
+  if (!ordinal) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("--device must be auto, cpu, cuda, cuda:N or reference, not \"{}\"", name));
+  }
+  try {
+    return open_gpu(*ordinal);
+  } catch (const Error& error) {
+    throw Error(ErrorKind::device_unavailable, fmt::format("--device {} is not available: {}", name, error.what()));
+  }
+}
+
+std::vector<DeviceStatus> list_devices() {
+  std::vector<DeviceStatus> statuses;
+  const auto add = [&](const Device& device) { statuses.push_back({device.name(), true, device.description()}); };
+  add(*make_cpu_device());
+  add(*make_reference_device());
+  for (int ordinal = 0, count = 1; ordinal < count; ++ordinal) {
+    std::string name = "cuda";
+    try {
+      count = load_gpu_module(cuda_module_path()).count_devices();
+      name += fmt::format(":{}", ordinal);
+      add(*open_gpu(ordinal));
+    } catch (const Error& error) {
+      statuses.push_back({name, false, error.what()});
+    }
+  }
+  return statuses;
+}
+
+DeviceChoice::DeviceChoice(const std::string& name)
+    : automatic_(name == "auto"), device_(open_device(automatic_ ? "cpu" : name)) {}
+
+Device& DeviceChoice::fastest() {
+  if (automatic_ && !std::exchange(looked_for_gpu_, true)) {
+    try {
+      gpu_ = open_gpu(0);
+    } catch (const Error&) {
+      // Most machines have no GPU, and `rankfold doctor` says why.
+    }
+  }
+  return gpu_ ? *gpu_ : *device_;
+}
+
+Model DeviceChoice::solve(Index nonzeros, Index rank, const Monitor& monitor,
+                          const std::function<Model(Device&)>& solver) {
+  const double work = static_cast<double>(nonzeros) * static_cast<double>(std::max<Index>(rank, 16));
+  if (automatic_ && work >= kWorkThatRepaysGpu * thread_count() && fastest().is_accelerator()) {
+    try {
+      return solver(fastest());
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::out_of_memory) throw;
+      monitor.warn(fmt::format("{}; using the CPU", error.what()));
+    }
+  }
+  return solver(*device_);
+}
+
+}  // namespace rankfold

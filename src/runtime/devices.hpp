@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "api/device.hpp"
+#include "base/model.hpp"
+#include "base/monitor.hpp"
+
+namespace rankfold {
+
+/// "cpu", "reference", "cuda" or "cuda:N". Throws the reason if it is not available.
+std::unique_ptr<Device> open_device(const std::string& name);
+
+struct DeviceStatus {
+  std::string name;
+  bool available = false;
+  /// Its description, or why it is not available.
+  std::string detail;
+};
+
+std::vector<DeviceStatus> list_devices();
+
+/// The user's --device: one that is named, which never falls back, or "auto".
+class DeviceChoice {
+ public:
+  explicit DeviceChoice(const std::string& name);
+
+  /// Solves on the device that suits a job of this size. Under "auto", one too large for the GPU moves to the CPU.
+  Model solve(Index nonzeros, Index rank, const Monitor& monitor, const std::function<Model(Device&)>& solver);
+
+  /// The named device, or under "auto" a GPU if there is one.
+  Device& fastest();
+
+ private:
+  bool automatic_;
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<Device> gpu_;
+  bool looked_for_gpu_ = false;
+};
+
+}  // namespace rankfold

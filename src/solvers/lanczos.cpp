@@ -1,0 +1,250 @@
+// Block Lanczos with full reorthogonalisation and thick restarts (Wu and Simon, 2000) on A = X Xᵀ or Xᵀ X,
+// whichever is smaller.
+//
+// The basis is [locked | active]. A run starts from a random block and grows the active part, deflated by
+// the locked one. One run is enough for text. More follow in two cases:
+//  - A squares the condition number, so a run cannot resolve values far below its largest. It locks those that
+//    it can, and the next run finds the rest at their own scale.
+//  - A block of b vectors sees at most b copies of a value, and no residual reveals the others. When a cluster
+//    fills the block, runs continue until one finds nothing new.
+#include "solvers/lanczos.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "solvers/orthonormalize.hpp"
+
+namespace rankfold {
+namespace {
+
+/// How far a run's Ritz pairs have come.
+struct Assessment {
+  /// The leading pairs that this run is able to resolve.
+  Index resolvable = 0;
+  /// Among them, the largest ratio of a residual to its target.
+  double shortfall = 0;
+};
+
+template <class T>
+class BlockLanczos {
+ public:
+  BlockLanczos(Backend<T>& backend, const Operator<T>& x, const LanczosOptions& options, RandomStream& random,
+               const Monitor& monitor)
+      : backend_(backend),
+        x_(x),
+        options_(options),
+        random_(random),
+        monitor_(monitor),
+        side_(x.shape().short_side()),
+        length_(x.shape().size(side_)),
+        width_(std::min(options.block_width, length_)),
+        basis_(backend.allocate(length_, lanczos_capacity(length_, options))),
+        block_(backend.allocate(length_, width_)),
+        image_(backend.allocate(length_, width_)) {}
+
+  Subspace<T> solve() {
+    while (locked() < options_.rank) run(options_.rank - locked());
+    while (options_.find_every_copy && converged_ && !spanned_everything_ && cluster_fills_block()) {
+      const double lowest = *std::ranges::min_element(values_);
+      run(std::min(width_, length_ - locked()));
+      const bool found_more = values_[options_.rank] > lowest * (1 + options_.tolerance);
+      keep_largest(found_more ? locked() : options_.rank);
+      if (!found_more) break;
+    }
+    Block<T> result = backend_.allocate(length_, options_.rank);
+    backend_.copy(basis_.leading_columns(options_.rank), result);
+    return {std::move(result), passes_, converged_};
+  }
+
+ private:
+  [[nodiscard]] Index locked() const { return std::ssize(values_); }
+  [[nodiscard]] BlockView<T> active(Index size) const { return basis_.columns({locked(), locked() + size}); }
+
+  /// Locks between 1 and `wanted` more pairs. A pass reads the matrix once and the basis twice.
+  void run(Index wanted) {
+    const Index room = basis_.cols - locked();
+    projection_ = SmallMatrix(room, room);
+    draw_block(0);
+    // In exact arithmetic, A times the newest block involves only the active columns from here on.
+    Index coupled = 0;
+    Index next_check = passes_ + divide_up(2 * wanted, width_) + 1;
+    for (Index size = 0;;) {
+      const Range newest{size, std::min(size + width_, room)};
+      const std::optional<SmallMatrix> coupling = extend(coupled, newest);
+      size = newest.end;
+      coupled = newest.begin;
+
+      const bool complete = locked() + size == length_;
+      const bool full = basis_.cols < length_ && size + width_ > room;
+      const bool out_of_passes = passes_ >= options_.max_passes && size >= wanted;
+      if (!complete && !full && !out_of_passes && (!coupling || passes_ < next_check)) continue;
+
+      // A Q y - θ Q y = (next block) · coupling · (the newest rows of y)
+      const SymmetricEigen ritz = backend_.symmetric_eigen(projection_.part({0, size}, {0, size}));
+      const Assessment state =
+          assess(ritz.values, coupling ? *coupling * ritz.vectors.part(newest, {0, wanted}) : SmallMatrix(0, wanted));
+      const bool done = state.shortfall <= 1 && (coupling || complete);
+      if (done || out_of_passes) {
+        const Index count = done ? state.resolvable : wanted;
+        rotate(ritz, count);
+        values_.insert(values_.end(), ritz.values.begin(), ritz.values.begin() + count);
+        converged_ = converged_ && done;
+        spanned_everything_ = complete;
+        return;
+      }
+      // The eigenproblem costs as much as a pass, so skip the passes that cannot be the last.
+      next_check = passes_ + std::clamp<Index>(std::lround(std::log(state.shortfall) / std::log(kBestGain)), 1, 8);
+      if (full) {
+        size = std::min(wanted + std::max((room - wanted) / 4, width_), room - width_);
+        rotate(ritz, size);
+        for (Index i = 0; i < size; ++i) {
+          for (Index j = 0; j < size; ++j) projection_(i, j) = i == j ? ritz.values[i] : 0;
+        }
+        coupled = 0;
+      }
+    }
+  }
+
+  /// Makes the next block a random one, orthogonal to the locked and `size` active columns.
+  void draw_block(Index size) {
+    const BlockView<T> block = block_.leading_columns(std::min(width_, length_ - locked() - size));
+    backend_.fill_gaussian(random_.next(), block);
+    orthonormalize(backend_, basis_.leading_columns(locked() + size), block, random_);
+  }
+
+  /// Appends the next block Q to the basis, and its column to the projection of A. What A Q has outside the
+  /// basis becomes the next block times the result, unless the space has no room for a whole block.
+  std::optional<SmallMatrix> extend(Index coupled, Range newest) {
+    const BlockView<T> known = basis_.leading_columns(locked() + newest.end);
+    const BlockView<T> image = image_.leading_columns(newest.size());
+    backend_.copy(block_.leading_columns(newest.size()), active(newest.end).columns(newest));
+    x_.apply_normal(side_, block_.leading_columns(newest.size()), image);
+    ++passes_;
+    monitor_.progress("SVD pass", passes_, 0);
+
+    // Taking out the large components first leaves so little that one pass over the whole basis is enough.
+    const SmallMatrix local = project_out(backend_, active(newest.end).columns({coupled, newest.end}), image);
+    std::optional<SmallMatrix> coupling;
+    SmallMatrix overlap;
+    if (known.cols + width_ <= length_) {
+      BlockCoordinates coordinates = orthonormalize(backend_, known, image, random_);
+      overlap = std::move(coordinates.overlap);
+      coupling = std::move(coordinates.remainder);
+      std::swap(block_, image_);
+    } else {
+      overlap = backend_.gram(known, image);
+      if (known.cols < length_) draw_block(newest.end);
+    }
+    for (Index i = 0; i < newest.end; ++i) {
+      for (Index j = newest.begin; j < newest.end; ++j) {
+        const Index column = j - newest.begin;
+        projection_(i, j) = overlap(locked() + i, column) + (i >= coupled ? local(i - coupled, column) : 0);
+        projection_(j, i) = projection_(i, j);
+      }
+    }
+    return coupling;
+  }
+
+  [[nodiscard]] Assessment assess(const std::vector<double>& ritz_values, const SmallMatrix& residuals) const {
+    const Index wanted = residuals.cols();
+    const double top = std::max(ritz_values.front(), 0.0);
+    const double overall_top = values_.empty() ? top : *std::ranges::max_element(values_);
+    // The rounding error in a product with the deflated operator.
+    const double noise = 16 * std::numeric_limits<T>::epsilon() * std::sqrt(overall_top * top);
+    if (top <= noise) return {wanted, 0};
+
+    Assessment state;
+    const double lowest_resolvable = std::min(top / 64, 2 * noise / options_.tolerance);
+    while (state.resolvable < wanted && ritz_values[state.resolvable] >= lowest_resolvable) ++state.resolvable;
+    // What a later run deflates by must be exact, or its error would swamp the smaller values.
+    const double tolerance = state.resolvable == wanted ? options_.tolerance : 0;
+    for (Index i = 0; i < state.resolvable; ++i) {
+      const double ratio = std::sqrt(residuals.squared_column_norm(i)) / std::max(tolerance * ritz_values[i], noise);
+      state.shortfall = std::max(state.shortfall, ratio);
+    }
+    return state;
+  }
+
+  /// Makes the leading Ritz vectors the first `count` active columns.
+  void rotate(const SymmetricEigen& ritz, Index count) {
+    backend_.combine(active(ritz.vectors.rows()), ritz.vectors.leading_columns(count), active(count), Write::replace);
+  }
+
+  /// Whether a value that is locked a block's width of times could have more copies that belong in the result.
+  [[nodiscard]] bool cluster_fills_block() const {
+    std::vector<double> sorted = values_;
+    std::ranges::sort(sorted, std::greater<>());
+    const double zero = sorted.front() * std::pow(16 * std::numeric_limits<T>::epsilon(), 2);
+    const double lowest = std::max(sorted.back() * (1 + options_.tolerance), zero);
+    const double spread = 1 + 4 * options_.tolerance + 64 * std::numeric_limits<T>::epsilon();
+    for (Index i = 0; i + width_ <= locked(); ++i) {
+      if (sorted[i] > lowest && sorted[i] <= sorted[i + width_ - 1] * spread) return true;
+    }
+    return false;
+  }
+
+  /// Keeps the `rank` largest of the first `candidates` locked pairs.
+  void keep_largest(Index candidates) {
+    std::vector<Index> order(candidates);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, [&](Index a, Index b) { return values_[a] > values_[b]; });
+    SmallMatrix selection(candidates, options_.rank);
+    std::vector<double> kept(options_.rank);
+    for (Index j = 0; j < options_.rank; ++j) {
+      selection(order[j], j) = 1;
+      kept[j] = values_[order[j]];
+    }
+    backend_.combine(basis_.leading_columns(candidates), selection, basis_.leading_columns(options_.rank),
+                     Write::replace);
+    values_ = std::move(kept);
+  }
+
+  /// About the most by which one pass divides a residual on text.
+  static constexpr double kBestGain = 3;
+
+  Backend<T>& backend_;
+  const Operator<T>& x_;
+  LanczosOptions options_;
+  RandomStream& random_;
+  const Monitor& monitor_;
+  Side side_;
+  Index length_;
+  Index width_;
+  Block<T> basis_;
+  /// The next block to join the basis, and room for its image. Packed, because the sparse kernels gather them.
+  Block<T> block_;
+  Block<T> image_;
+  /// Qᵀ A Q for the active columns.
+  SmallMatrix projection_;
+  /// The Ritz value of each locked column.
+  std::vector<double> values_;
+  Index passes_ = 0;
+  bool converged_ = true;
+  bool spanned_everything_ = false;
+};
+
+}  // namespace
+
+Index lanczos_capacity(Index length, const LanczosOptions& options) {
+  const Index width = options.block_width;
+  const double cf = std::getenv("RF_C") ? std::atof(std::getenv("RF_C")) : 2;
+  const Index cb = std::getenv("RF_CB") ? std::atoi(std::getenv("RF_CB")) : 10;
+  const Index capacity = round_up(options.rank + std::max<Index>(cf * options.rank, cb * width), width);
+  // Restarts need room for a whole block outside the basis. Without it, keep every vector instead.
+  return capacity + width > length ? length : capacity;
+}
+
+template <class T>
+Subspace<T> lanczos_subspace(Backend<T>& backend, const Operator<T>& x, const LanczosOptions& options,
+                             RandomStream& random, const Monitor& monitor) {
+  return BlockLanczos<T>(backend, x, options, random, monitor).solve();
+}
+
+template Subspace<float> lanczos_subspace(Backend<float>&, const Operator<float>&, const LanczosOptions&,
+                                          RandomStream&, const Monitor&);
+template Subspace<double> lanczos_subspace(Backend<double>&, const Operator<double>&, const LanczosOptions&,
+                                           RandomStream&, const Monitor&);
+
+}  // namespace rankfold

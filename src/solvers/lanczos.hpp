@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/monitor.hpp"
+#include "operators/operator.hpp"
+
+namespace rankfold {
+
+struct LanczosOptions {
+  Index rank = 0;
+  /// Bounds ‖A y - θ y‖ / θ for each Ritz pair of the normal operator A.
+  double tolerance = 0;
+  Index block_width = 0;
+  /// Passes over the matrix. It takes more if it needs them to hold `rank` vectors at all.
+  Index max_passes = 0;
+  /// Whether to search for copies of a value that is repeated more often than the block is wide.
+  bool find_every_copy = true;
+};
+
+template <class T>
+struct Subspace {
+  /// Orthonormal columns.
+  Block<T> basis;
+  Index passes = 0;
+  bool converged = true;
+};
+
+/// The number of vectors that `lanczos_subspace` keeps when the short side has `length` rows.
+Index lanczos_capacity(Index length, const LanczosOptions& options);
+
+/// The dominant singular subspace on the short side of X.
+template <class T>
+Subspace<T> lanczos_subspace(Backend<T>& backend, const Operator<T>& x, const LanczosOptions& options,
+                             RandomStream& random, const Monitor& monitor);
+
+}  // namespace rankfold

@@ -1,0 +1,63 @@
+#include "text/ascii_scan.hpp"
+
+#include <algorithm>
+#include <array>
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "text/ascii_scan.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace rankfold::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+bool scan_blocks(std::string_view text, char* lowered, std::uint64_t* word_bits) {
+  const hn::CappedTag<std::int8_t, kScanBlock> d;
+  const auto between = [&](auto bytes, char first, char last) HWY_ATTR {
+    return hn::And(hn::Gt(bytes, hn::Set(d, first - 1)), hn::Lt(bytes, hn::Set(d, last + 1)));
+  };
+  auto seen = hn::Zero(d);
+  std::array<char, kScanBlock> last_block{};
+  for (std::size_t start = 0; start <= text.size(); start += kScanBlock) {
+    const char* block = text.data() + start;
+    if (start + kScanBlock > text.size()) {
+      std::copy_n(block, text.size() - start, last_block.data());
+      block = last_block.data();
+    }
+    std::uint64_t bits = 0;
+    for (std::size_t at = 0; at < kScanBlock; at += hn::Lanes(d)) {
+      const auto raw = hn::LoadU(d, reinterpret_cast<const std::int8_t*>(block + at));
+      const auto bytes = hn::IfThenElse(between(raw, 'A', 'Z'), hn::Or(raw, hn::Set(d, 'a' - 'A')), raw);
+      hn::StoreU(bytes, d, reinterpret_cast<std::int8_t*>(lowered + start + at));
+      const auto in_word = hn::Or(hn::Or(between(bytes, 'a', 'z'), between(bytes, '0', '9')),
+                                  hn::Or(hn::Eq(bytes, hn::Set(d, '_')), hn::Lt(bytes, hn::Zero(d))));
+      std::uint64_t part = 0;
+      hn::StoreMaskBits(d, in_word, reinterpret_cast<std::uint8_t*>(&part));
+      bits |= part << at;
+      seen = hn::Or(seen, raw);
+    }
+    word_bits[start / kScanBlock] = bits;
+  }
+  return hn::AllFalse(d, hn::Lt(seen, hn::Zero(d)));
+}
+
+}  // namespace
+}  // namespace rankfold::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace rankfold {
+
+HWY_EXPORT(scan_blocks);
+
+bool scan_ascii(std::string_view text, char* lowered, std::uint64_t* word_bits) {
+  return HWY_DYNAMIC_DISPATCH(scan_blocks)(text, lowered, word_bits);
+}
+
+}  // namespace rankfold
+#endif
