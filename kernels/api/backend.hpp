@@ -35,12 +35,12 @@ struct Workload {
   Index rows = 0;
   Index cols = 0;
   Index nonzeros = 0;
+  Index rank = 0;
   /// The most elements that its blocks hold at one time.
   Index block_elements = 0;
   /// The widest block in multiply_normal, or 0.
   Index normal_width = 0;
-  /// The widest block in hals_update, or 0.
-  Index hals_width = 0;
+  bool uses_hals = false;
   /// The widest block of all, and so the order of the largest small problem.
   Index order = 0;
 };

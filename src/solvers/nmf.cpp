@@ -148,7 +148,7 @@ template <class T>
 Workload nmf_workload(const Backend<T>& backend, const Shape& shape, const NmfOptions& options) {
   Workload workload = svd_workload(backend, shape, start_options(options));
   workload.block_elements = std::max(workload.block_elements, 2 * (shape.documents + shape.terms) * options.rank);
-  workload.hals_width = options.rank;
+  workload.uses_hals = true;
   return workload;
 }
 

@@ -146,7 +146,7 @@ SvdResult<T> certify(Backend<T>& backend, const Operator<T>& x, Triplets<T> trip
 
 template <class T>
 Workload svd_workload(const Backend<T>& backend, const Shape& shape, const SvdOptions& options) {
-  Workload workload{shape.documents, shape.terms, shape.nonzeros};
+  Workload workload{shape.documents, shape.terms, shape.nonzeros, options.rank};
   const Index both_sides = shape.documents + shape.terms;
   if (options.solver == SvdSolver::randomized) {
     workload.order = sketch_width(shape, options);

@@ -1,0 +1,136 @@
+#include "cuda/cuda_backend.hpp"
+
+#include "cuda/dense.hpp"
+#include "cuda/factorizations.hpp"
+#include "cuda/hals.hpp"
+#include "cuda/sparse.hpp"
+
+namespace rankfold::cuda {
+namespace {
+
+/// The bytes of each Scratch that a workload's operations ask for.
+template <class T>
+std::vector<std::pair<Scratch*, Index>> scratch_plan(Workspace& workspace, const Workload& work) {
+  const Gpu& gpu = workspace.gpu;
+  const Index longest = std::max(work.rows, work.cols);
+  const Index square = work.order * work.order;
+  const Index gram_partials = std::max(square, std::min(longest / kGramPanelRows * square, Workspace::kRoundElements));
+  const Index warp_partials = Index{blocks_for_warps(gpu, longest)} * kWarpsPerBlock * (1 + hals_state_size(work.rank));
+  const Index whole_width = std::max(work.normal_width, work.uses_hals && !gpu.tuning.fused_nmf ? work.rank : 0);
+  const Index tall = std::max(longest * row_stride<T>(whole_width),
+                              std::min(longest * row_stride<T>(work.order), Workspace::kRoundElements));
+  // cuSPARSE tells its need only for a matrix that is already there. A byte for eight entries is a guess.
+  const Index library = std::max(small_problem_bytes(gpu, work.order), work.nonzeros / 8);
+  return {{&workspace.small_input, (square + work.order) * kBytes<double>},
+          {&workspace.small_output, (2 * square + work.order + 2) * kBytes<double>},
+          {&workspace.partials, std::max(gram_partials * kBytes<T>, warp_partials * kBytes<double>)},
+          {&workspace.pieces, most_pieces(work.nonzeros, gpu.tuning) * work.rank * kBytes<double>},
+          {&workspace.tall, tall * kBytes<T>},
+          {&workspace.library, library}};
+}
+
+template <class T>
+class CudaBackend final : public Backend<T> {
+  using Dense = DenseKernels<T>;
+  using Sparse = SparseKernels<T>;
+
+ public:
+  CudaBackend(int ordinal, const Gpu& gpu) : current_(ordinal), workspace_{gpu} {}
+
+  /// A gather of 32 floats is one whole cache line.
+  [[nodiscard]] Index lanczos_width(Index rank) const override { return rank <= 16 ? 16 : 32; }
+
+  void reserve(const Workload& work) override {
+    if (work.nonzeros > kMostNonzeros) {
+      throw Error(ErrorKind::out_of_memory, "the matrix has " + std::to_string(work.nonzeros) +
+                                                " nonzeros, and the GPU takes at most " + std::to_string(kMostNonzeros));
+    }
+    const auto plan = scratch_plan<T>(workspace_, work);
+    const Index blocks = (work.block_elements + 2 * (work.rows + work.cols) * (row_stride<T>(work.rank) - work.rank)) * kBytes<T>;
+    const Index while_transposing = work.nonzeros * 2 * kBytes<int>;
+    Index total = DeviceCsr<T>::bytes(work.rows, work.nonzeros) + DeviceCsr<T>::bytes(work.cols, work.nonzeros) +
+                  std::max(blocks, while_transposing);
+    for (const auto& [scratch, bytes] : plan) total += bytes;
+    require_free_memory(total);
+    for (const auto& [scratch, bytes] : plan) scratch->template get<char>(bytes);
+  }
+
+  Block<T> allocate(Index rows, Index cols) override {
+    const Index stride = row_stride<T>(cols);
+    const auto memory = std::make_shared<DeviceArray<T>>(checked_product(rows, stride));
+    return {wrap(Strided<T>{memory->data(), rows, cols, stride}), memory};
+  }
+
+  void upload(const T* host, BlockView<T> block) override { Dense::upload(workspace_, host, unwrap(block)); }
+  void download(BlockView<T> block, T* host) override { Dense::download(workspace_, unwrap(block), host); }
+  void copy(BlockView<T> from, BlockView<T> to) override { Dense::copy(workspace_.gpu, unwrap(from), unwrap(to)); }
+
+  void fill_gaussian(RandomStream stream, BlockView<T> block) override {
+    Dense::fill_gaussian(workspace_.gpu, stream, unwrap(block));
+  }
+
+  std::unique_ptr<SparseRows<T>> upload_sparse(const AnyCsrView& matrix, double scale) override {
+    return std::make_unique<DeviceCsr<T>>(workspace_, matrix, scale);
+  }
+
+  std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) override {
+    return std::make_unique<DeviceCsr<T>>(workspace_, on_device(s));
+  }
+
+  void multiply(const SparseRows<T>& s, BlockView<T> in, BlockView<T> out) override {
+    Sparse::multiply(workspace_, on_device(s), unwrap(in), unwrap(out));
+  }
+
+  void multiply_normal(const SparseRows<T>& s, const SparseRows<T>& s_transposed, BlockView<T> in,
+                       BlockView<T> out) override {
+    const Strided<T> image = scratch_block<T>(workspace_, s.rows(), in.cols);
+    Sparse::multiply(workspace_, on_device(s), unwrap(in), image);
+    Sparse::multiply(workspace_, on_device(s_transposed), image, unwrap(out));
+  }
+
+  std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in, BlockView<T> expected,
+                                        const std::vector<double>& scales) override {
+    return Sparse::squared_residuals(workspace_, on_device(s), unwrap(in), unwrap(expected), scales);
+  }
+
+  double hals_update(const SparseRows<T>& s, const HalsStep<T>& step) override {
+    return cuda::hals_update(workspace_, on_device(s), step);
+  }
+
+  SmallMatrix gram(BlockView<T> left, BlockView<T> right) override {
+    return Dense::gram(workspace_, unwrap(left), unwrap(right));
+  }
+
+  void combine(BlockView<T> in, const SmallMatrix& weights, BlockView<T> out, Write mode) override {
+    Dense::combine(workspace_, unwrap(in), weights, unwrap(out), mode);
+  }
+
+  SmallMatrix householder_qr(BlockView<T> block) override { return cuda::householder_qr(workspace_, unwrap(block)); }
+  SignedSquares signed_squares(BlockView<T> block) override { return Dense::signed_squares(workspace_, unwrap(block)); }
+
+  void scale_and_clamp(BlockView<T> block, const std::vector<double>& scales) override {
+    Dense::scale_and_clamp(workspace_, unwrap(block), scales);
+  }
+
+  std::optional<SmallMatrix> cholesky(const SmallMatrix& matrix) override { return cuda::cholesky(workspace_, matrix); }
+  SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) override { return cuda::symmetric_eigen(workspace_, matrix); }
+  SmallSvd svd(const SmallMatrix& matrix) override { return square_svd(workspace_, matrix); }
+
+ private:
+  static const DeviceCsr<T>& on_device(const SparseRows<T>& s) { return static_cast<const DeviceCsr<T>&>(s); }
+
+  CurrentDevice current_;
+  Workspace workspace_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Backend<T>> make_cuda_backend(int ordinal, const Gpu& gpu) {
+  return std::make_unique<CudaBackend<T>>(ordinal, gpu);
+}
+
+template std::unique_ptr<Backend<float>> make_cuda_backend(int, const Gpu&);
+template std::unique_ptr<Backend<double>> make_cuda_backend(int, const Gpu&);
+
+}  // namespace rankfold::cuda

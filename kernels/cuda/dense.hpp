@@ -1,0 +1,40 @@
+// Tall blocks on the device. The functions that Backend also has are described there.
+#pragma once
+
+#include "api/backend.hpp"
+#include "cuda/memory.hpp"
+
+namespace rankfold::cuda {
+
+/// Rows start on 16 bytes, which lets the libraries use their widest loads.
+template <class T>
+constexpr Index row_stride(Index cols) {
+  return round_up(cols, 16 / kBytes<T>);
+}
+
+/// A block in the tall scratch, until its next use.
+template <class T>
+Strided<T> scratch_block(Workspace& workspace, Index rows, Index cols) {
+  return {workspace.tall.get<T>(rows * row_stride<T>(cols)), rows, cols, row_stride<T>(cols)};
+}
+
+/// The rows that one GEMM sums in T, before its result is added in float64.
+inline constexpr Index kGramPanelRows = 512;
+
+template <class T>
+struct DenseKernels {
+  static void upload(Workspace& workspace, const T* host, Strided<T> block);
+  static void download(Workspace& workspace, Strided<T> block, T* host);
+  static void copy(const Gpu& gpu, Strided<T> from, Strided<T> to);
+  static void fill_zeros(const Gpu& gpu, Strided<T> block);
+  static void fill_gaussian(const Gpu& gpu, RandomStream stream, Strided<T> block);
+  static SmallMatrix gram(Workspace& workspace, Strided<T> left, Strided<T> right);
+  static void combine(Workspace& workspace, Strided<T> in, const SmallMatrix& weights, Strided<T> out, Write mode);
+  static SignedSquares signed_squares(Workspace& workspace, Strided<T> block);
+  static void scale_and_clamp(Workspace& workspace, Strided<T> block, const std::vector<double>& scales);
+};
+
+/// The column sums of `count` packed rows of `width` partial sums, added in a fixed order.
+std::vector<double> fetch_column_sums(Workspace& workspace, const double* partials, Index count, Index width);
+
+}  // namespace rankfold::cuda

@@ -1,0 +1,123 @@
+#include "cuda/device_csr.hpp"
+
+#include <thrust/fill.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/transform.h>
+#include <thrust/transform_scan.h>
+
+#include <thrust_policy.cuh>
+
+#include "cuda/precision.hpp"
+
+namespace rankfold::cuda {
+namespace {
+
+template <class To>
+struct ScaleAndConvert {
+  double scale;
+
+  template <class From>
+  __host__ __device__ To operator()(From value) const {
+    return static_cast<To>(scale * static_cast<double>(value));
+  }
+};
+
+/// The pieces of a row, or 0 for a short one and for the place after the last.
+struct CountPieces {
+  const int* offsets;
+  int rows;
+  int piece_length;
+
+  __host__ __device__ int operator()(Index row) const {
+    const int length = row < rows ? offsets[row + 1] - offsets[row] : 0;
+    return length > piece_length ? (length + piece_length - 1) / piece_length : 0;
+  }
+};
+
+/// Sends the host's bytes as they are, and converts them on the device.
+template <class From, class To>
+void upload_converted(Workspace& workspace, const From* host, Index count, double scale, To* device) {
+  if constexpr (std::is_same_v<From, To>) {
+    if (scale == 1) return workspace.gpu.upload(host, count, device);
+  }
+  const Index round = std::min(count, Workspace::kRoundElements / 2);
+  for (Index first = 0; first < count; first += round) {
+    const Index size = std::min(round, count - first);
+    From* raw = workspace.tall.get<From>(round);
+    workspace.gpu.upload(host + first, size, raw);
+    with_thrust(workspace.stream(), [&](const auto& policy) {
+      thrust::transform(policy, raw, raw + size, device + first, ScaleAndConvert<To>{scale});
+    });
+  }
+}
+
+}  // namespace
+
+template <class T>
+DeviceCsr<T>::DeviceCsr(const Sizes& sizes)
+    : SparseRows<T>(sizes.rows, sizes.cols, sizes.nonzeros),
+      offsets_(sizes.rows + 1),
+      columns_(sizes.nonzeros),
+      values_(sizes.nonzeros),
+      first_piece_(sizes.rows + 1) {}
+
+template <class T>
+DeviceCsr<T>::DeviceCsr(Workspace& workspace, const AnyCsrView& matrix, double scale)
+    : DeviceCsr(std::visit([](const auto& host) { return Sizes{host.rows, host.cols, host.nonzeros()}; }, matrix)) {
+  std::visit(
+      [&](const auto& host) {
+        upload_converted(workspace, host.offsets, host.rows + 1, 1, offsets_.data());
+        upload_converted(workspace, host.columns, host.nonzeros(), 1, columns_.data());
+        upload_converted(workspace, host.values, host.nonzeros(), scale, values_.data());
+      },
+      matrix);
+  finish(workspace.gpu);
+}
+
+template <class T>
+DeviceCsr<T>::DeviceCsr(Workspace& workspace, const DeviceCsr& original)
+    : DeviceCsr(Sizes{original.cols(), original.rows(), original.nonzeros()}) {
+  if (this->nonzeros() == 0) {
+    with_thrust(workspace.stream(), [&](const auto& policy) { thrust::fill_n(policy, offsets_.data(), this->rows() + 1, 0); });
+  } else {
+    const CsrArrays<T>& from = original.arrays();
+    const auto convert = [&](auto routine, auto buffer) {
+      check(routine(workspace.gpu.sparse.get(), from.rows, narrow(original.cols()), narrow(this->nonzeros()), from.values,
+                    from.offsets, from.columns, values_.data(), offsets_.data(), columns_.data(), Routines<T>::kType,
+                    CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1, buffer),
+            "cusparseCsr2cscEx2");
+    };
+    std::size_t bytes = 0;
+    convert(cusparseCsr2cscEx2_bufferSize, &bytes);
+    // As large as the matrix, so it is not kept as scratch.
+    const DeviceMemory buffer = allocate_device(static_cast<Index>(bytes));
+    convert(cusparseCsr2cscEx2, buffer.get());
+    check(cudaStreamSynchronize(workspace.stream()), "cusparseCsr2cscEx2");
+  }
+  finish(workspace.gpu);
+}
+
+template <class T>
+void DeviceCsr<T>::finish(const Gpu& gpu) {
+  const int rows = narrow(this->rows());
+  arrays_ = {rows, offsets_.data(), columns_.data(), values_.data(), first_piece_.data(), gpu.tuning.piece_length};
+  with_thrust(gpu.stream.get(), [&](const auto& policy) {
+    const thrust::counting_iterator<Index> first_row(0);
+    thrust::transform_exclusive_scan(policy, first_row, first_row + this->rows() + 1, first_piece_.data(),
+                                     CountPieces{offsets_.data(), rows, arrays_.piece_length}, 0, ::cuda::std::plus<int>());
+  });
+  gpu.download(first_piece_.data() + rows, 1, &arrays_.pieces);
+  if (this->nonzeros() == 0) return;
+
+  cusparseSpMatDescr_t descriptor = nullptr;
+  check(cusparseCreateCsr(&descriptor, rows, this->cols(), this->nonzeros(), offsets_.data(), columns_.data(),
+                          values_.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
+                          Routines<T>::kType),
+        "cusparseCreateCsr");
+  descriptor_.reset(descriptor);
+}
+
+template class DeviceCsr<float>;
+template class DeviceCsr<double>;
+
+}  // namespace rankfold::cuda

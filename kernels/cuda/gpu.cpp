@@ -1,0 +1,64 @@
+#include "cuda/gpu.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string_view>
+#include <vector>
+
+namespace rankfold::cuda {
+namespace {
+
+/// Sets `target` to the choice that the variable names, if it is set.
+template <class Value>
+void read_choice(const char* variable, const std::vector<std::pair<std::string, Value>>& choices, Value& target) {
+  const char* given = std::getenv(variable);
+  if (given == nullptr) return;
+  std::string names;
+  for (const auto& [name, value] : choices) {
+    if (name == given) {
+      target = value;
+      return;
+    }
+    names += " " + name;
+  }
+  throw Error(ErrorKind::invalid_argument, std::string(variable) + " must be one of:" + names);
+}
+
+template <class Owner, class Create>
+void create(Owner& owner, const char* name, const Create& call) {
+  typename Owner::pointer handle = nullptr;
+  check(call(&handle), name);
+  owner.reset(handle);
+}
+
+}  // namespace
+
+Tuning Tuning::from_environment() {
+  Tuning tuning;
+  read_choice("RANKFOLD_CUDA_SPMM",
+              {{"alg1", CUSPARSE_SPMM_CSR_ALG1}, {"alg2", CUSPARSE_SPMM_CSR_ALG2}, {"alg3", CUSPARSE_SPMM_CSR_ALG3}},
+              tuning.spmm_algorithm);
+  read_choice("RANKFOLD_CUDA_PIECE", {{"64", 64}, {"256", 256}, {"1024", 1024}, {"4096", 4096}}, tuning.piece_length);
+  read_choice("RANKFOLD_CUDA_NMF", {{"fused", true}, {"unfused", false}}, tuning.fused_nmf);
+  return tuning;
+}
+
+CurrentDevice::CurrentDevice(int ordinal) {
+  check(cudaGetDevice(&previous_), "cudaGetDevice");
+  check(cudaSetDevice(ordinal), "cudaSetDevice");
+}
+
+CurrentDevice::~CurrentDevice() { cudaSetDevice(previous_); }
+
+Gpu::Gpu(int multiprocessor_count) : multiprocessors(multiprocessor_count) {
+  create(stream, "cudaStreamCreate",
+         [](cudaStream_t* handle) { return cudaStreamCreateWithFlags(handle, cudaStreamNonBlocking); });
+  create(blas, "cublasCreate", cublasCreate);
+  create(sparse, "cusparseCreate", cusparseCreate);
+  create(solver, "cusolverDnCreate", cusolverDnCreate);
+  check(cublasSetStream(blas.get(), stream.get()), "cublasSetStream");
+  check(cusparseSetStream(sparse.get(), stream.get()), "cusparseSetStream");
+  check(cusolverDnSetStream(solver.get(), stream.get()), "cusolverDnSetStream");
+}
+
+}  // namespace rankfold::cuda

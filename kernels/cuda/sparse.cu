@@ -1,0 +1,73 @@
+#include "cuda/sparse.hpp"
+
+#include "cuda/dense.hpp"
+#include "cuda/gather.cuh"
+#include "cuda/precision.hpp"
+
+namespace rankfold::cuda {
+namespace {
+
+template <class T>
+Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat> describe(const Strided<T>& block) {
+  cusparseDnMatDescr_t descriptor = nullptr;
+  check(cusparseCreateDnMat(&descriptor, block.rows, block.cols, block.stride, block.data, Routines<T>::kType,
+                            CUSPARSE_ORDER_ROW),
+        "cusparseCreateDnMat");
+  return Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat>(descriptor);
+}
+
+/// Our own kernel, because SpMM cannot sum float32 data in float64. Each warp writes a row of `partials`.
+template <class T>
+__global__ void sum_squared_residuals(RowProducts<double, T> products, Strided<T> expected, const double* scales,
+                                      double* partials) {
+  for (int first = 0; first < expected.cols; first += kStripWidth) {
+    StripSums<double> squares;
+    for (Index row = warp_index(); row < expected.rows; row += warp_count()) {
+      const StripSums<double> product = products.strip(row, first);
+      for_each_own_column(first, expected.cols, [&](int place, int col) {
+        const double difference = product.at[place] - scales[col] * expected.row(row)[col];
+        squares.at[place] += difference * difference;
+      });
+    }
+    for_each_own_column(first, expected.cols,
+                        [&](int place, int col) { partials[warp_index() * expected.cols + col] = squares.at[place]; });
+  }
+}
+
+}  // namespace
+
+template <class T>
+void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> out) {
+  // cuSPARSE does not promise that a beta of zero erases a NaN.
+  DenseKernels<T>::fill_zeros(workspace.gpu, out);
+  if (s.nonzeros() == 0) return;
+  const auto source = describe(in);
+  const auto target = describe(out);
+  const T one = 1;
+  const auto call = [&](auto routine, auto buffer) {
+    check(routine(workspace.gpu.sparse.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, &one,
+                  s.descriptor(), source.get(), &one, target.get(), Routines<T>::kType, workspace.gpu.tuning.spmm_algorithm,
+                  buffer),
+          "cusparseSpMM");
+  };
+  std::size_t bytes = 0;
+  call(cusparseSpMM_bufferSize, &bytes);
+  call(cusparseSpMM, workspace.library.get<char>(static_cast<Index>(bytes)));
+}
+
+template <class T>
+std::vector<double> SparseKernels<T>::squared_residuals(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in,
+                                                        Strided<T> expected, const std::vector<double>& scales) {
+  const unsigned blocks = blocks_for_warps(workspace.gpu, s.rows());
+  const Index warps = Index{blocks} * kWarpsPerBlock;
+  auto* partials = workspace.partials.get<double>(warps * in.cols);
+  launch(sum_squared_residuals<T>, blocks, kBlockThreads, 0, workspace.stream(),
+         RowProducts<double, T>::prepare(workspace, s.arrays(), in), expected,
+         workspace.stage<double>(scales.data(), in.cols), partials);
+  return fetch_column_sums(workspace, partials, warps, in.cols);
+}
+
+template struct SparseKernels<float>;
+template struct SparseKernels<double>;
+
+}  // namespace rankfold::cuda

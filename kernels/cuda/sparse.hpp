@@ -1,0 +1,15 @@
+// Sparse rows times a tall block. Backend describes these functions.
+#pragma once
+
+#include "cuda/device_csr.hpp"
+
+namespace rankfold::cuda {
+
+template <class T>
+struct SparseKernels {
+  static void multiply(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> out);
+  static std::vector<double> squared_residuals(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in,
+                                               Strided<T> expected, const std::vector<double>& scales);
+};
+
+}  // namespace rankfold::cuda
