@@ -16,7 +16,7 @@ __device__ T* shared_memory() {
 }
 
 template <class... Parameters>
-void launch(void (*kernel)(Parameters...), dim3 blocks, unsigned threads, std::size_t shared_bytes, cudaStream_t stream,
+void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, std::size_t shared_bytes, cudaStream_t stream,
             std::type_identity_t<Parameters>... arguments) {
   kernel<<<blocks, threads, shared_bytes, stream>>>(arguments...);
   check(cudaGetLastError(), "a kernel launch");

@@ -1,0 +1,20 @@
+# The stand-ins, and the CUDA back end built over them by the host compiler.
+add_library(cuda_host SHARED cublas.cpp cusolver.cpp cusparse.cpp fibers.cpp runtime.cpp)
+target_include_directories(cuda_host PUBLIC platform ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/kernels
+                                            ${PROJECT_SOURCE_DIR}/src)
+list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_folders)
+target_include_directories(cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${thrust_folders})
+target_compile_definitions(cuda_host PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+target_link_libraries(cuda_host PRIVATE LAPACK::LAPACK)
+
+get_target_property(sources rankfold_cuda SOURCES)
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/kernels/cuda/)
+set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/kernels/cuda/cuda_device.cpp
+                            PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")
+add_library(rankfold_cuda_on_host MODULE ${sources})
+target_compile_options(rankfold_cuda_on_host PRIVATE -Wno-unknown-pragmas)
+target_link_libraries(rankfold_cuda_on_host PRIVATE cuda_host)
+target_link_options(rankfold_cuda_on_host PRIVATE LINKER:--no-undefined)
+# Away from lib/, so that nothing that ships can pick them up.
+set_target_properties(cuda_host rankfold_cuda_on_host PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/harness)

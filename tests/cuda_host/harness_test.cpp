@@ -1,0 +1,184 @@
+// What only the harness can see of the CUDA back end, and that the harness sees planted faults.
+#include <gmock/gmock.h>
+
+#include <launch.cuh>
+
+#include "cuda/grid.hpp"
+#include "runtime/fit.hpp"
+#include "support/devices.hpp"
+#include "support/matrices.hpp"
+
+namespace rankfold::test {
+namespace {
+
+using cuda_host::Counters;
+using cuda_host::Fault;
+using cuda_host::Order;
+using cuda_host::state;
+using cuda_host::Violation;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+class Harness : public testing::Test {
+ protected:
+  void SetUp() override { state() = {}; }
+
+  void TearDown() override {
+    EXPECT_EQ(state().counters.bytes_in_use, 0) << "device memory leaked";
+    state() = {};
+  }
+
+  Model svd(const Monitor& monitor = {}) { return fit_svd(*device_, data_, {{.rank = 4}, Precision::float32}, monitor); }
+
+  Model nmf(const Monitor& monitor = {}) {
+    return fit_nmf(*device_, data_, {{.rank = 3, .max_iterations = 5}, Precision::float32}, monitor);
+  }
+
+  /// The largest error of the real back end's Gram matrix, whose last step is a reduction across warps.
+  double gram_error() {
+    const auto backend = device_->make_backend<double>();
+    const SmallMatrix left = random_matrix(5000, 3, 1);
+    const SmallMatrix right = random_matrix(5000, 8, 2);
+    return relative_difference(backend->gram(to_block(*backend, left), to_block(*backend, right)), left.transposed() * right);
+  }
+
+  std::unique_ptr<Device> device_ = open_test_device("cuda_on_host");
+  Dataset data_ = to_dataset(text_like(500, 700, 0.05, 1));
+};
+
+/// The counters at each report of one phase.
+class PhaseLog {
+ public:
+  explicit PhaseLog(std::string phase) : phase_(std::move(phase)) {}
+
+  Monitor monitor() {
+    return {[this](const char* phase, Index /*done*/, Index /*total*/) {
+              if (phase != phase_) return true;
+              reports.push_back(state().counters);
+              if (reports.size() == 1) state().counters.largest_transfer = 0;
+              return true;
+            },
+            nullptr};
+  }
+
+  std::vector<Counters> reports;
+
+ private:
+  std::string phase_;
+};
+
+TEST_F(Harness, LanczosAllocatesNothingAndMovesNoTallData) {
+  const Index length = 9000;
+  data_ = to_dataset(shuffled_diagonal(power_law(length, -0.1), length + 100, 1));
+  PhaseLog log("SVD pass");
+  svd(log.monitor());
+  ASSERT_GE(log.reports.size(), 5);
+  EXPECT_EQ(log.reports.back().allocations, log.reports.front().allocations);
+  EXPECT_EQ(log.reports.back().sparse_products - log.reports.front().sparse_products, 2 * (log.reports.size() - 1));
+  EXPECT_LT(log.reports.back().largest_transfer, length * 16 * sizeof(float));
+}
+
+TEST_F(Harness, NmfAllocatesNothingAndMovesNoTallData) {
+  PhaseLog log("NMF iteration");
+  nmf(log.monitor());
+  ASSERT_EQ(log.reports.size(), 5);
+  EXPECT_EQ(log.reports.back().allocations, log.reports.front().allocations);
+  EXPECT_LT(log.reports.back().largest_transfer, data_.matrix.rows());
+}
+
+TEST_F(Harness, TheMatrixIsUploadedOnce) {
+  data_ = to_dataset(text_like(300, 2000, 0.6, 1));
+  svd();
+  const Index matrix_bytes = data_.matrix.nonzeros() * 12 + data_.matrix.rows() * 8;
+  EXPECT_GE(state().counters.uploaded_bytes, matrix_bytes);
+  EXPECT_LT(state().counters.uploaded_bytes, matrix_bytes * 5 / 4);
+}
+
+TEST_F(Harness, RunningOutOfMemoryNamesAboutTheSizeNeeded) {
+  svd();
+  const auto peak = static_cast<double>(state().counters.peak_bytes);
+  state().capacity = 100 << 10;
+  const std::string message = error_of([&] { svd(); }, ErrorKind::out_of_memory);
+  EXPECT_THAT(message, AllOf(HasSubstr("out of memory"), HasSubstr("100.0 KiB is free")));
+  double mebibytes = 0;
+  ASSERT_EQ(std::sscanf(message.c_str() + message.find("needs"), "needs about %lf MiB", &mebibytes), 1) << message;
+  EXPECT_NEAR(mebibytes * (1 << 20), peak, 0.1 * peak);
+}
+
+TEST_F(Harness, AnyAllocationMayFailWithoutALeak) {
+  data_ = to_dataset(text_like(20, 30, 0.3, 1));
+  nmf();
+  for (Index failing = state().counters.allocations; failing > 0; --failing) {
+    state() = {.failing_allocation = failing};
+    EXPECT_THAT(error_of([&] { nmf(); }, ErrorKind::out_of_memory), HasSubstr("needs another"));
+    ASSERT_EQ(state().counters.bytes_in_use, 0);
+  }
+}
+
+TEST_F(Harness, TheCallersDeviceIsRestored) {
+  state().current_device = 1;
+  svd();
+  EXPECT_EQ(state().current_device, 1);
+}
+
+TEST_F(Harness, TheReductionIsRightInEveryThreadOrder) {
+  for (const Order order : {Order::forward, Order::reversed, Order::shuffled}) {
+    state().order = order;
+    EXPECT_LT(gram_error(), 1e-12);
+  }
+}
+
+TEST_F(Harness, CatchesAMissingBarrier) {
+  state() = {.order = Order::forward, .fault = Fault::missing_barriers};
+  EXPECT_FALSE(gram_error() < 1e-3);
+}
+
+TEST_F(Harness, CatchesASwappedLeadingDimension) {
+  state().fault = Fault::swapped_leading_dimensions;
+  EXPECT_THAT([&] { gram_error(); }, ThrowsMessage<Violation>(HasSubstr("leading dimension")));
+}
+
+TEST_F(Harness, TheSpotCheckRefusesAWrongSparseProduct) {
+  state().fault = Fault::wrong_sparse_product;
+  EXPECT_THAT(error_of([&] { fit_svd(*device_, data_, {{.rank = 4, .max_iterations = 6}}, {}); }, ErrorKind::device_failure),
+              HasSubstr("failed its check on the host"));
+}
+
+TEST_F(Harness, TheSpotCheckRefusesAWrongNmfKernel) {
+  state().fault = Fault::wrong_shuffle;
+  EXPECT_THAT(error_of([&] { nmf(); }, ErrorKind::device_failure), HasSubstr("failed its check on the host"));
+}
+
+void launch_block(void (*kernel)(), std::size_t shared_bytes = 0) { cuda_host::run_grid(1, 64, shared_bytes, kernel); }
+
+TEST_F(Harness, CatchesBrokenKernels) {
+  const auto divergent_barrier = [] {
+    if (threadIdx.x < 10) __syncthreads();
+  };
+  EXPECT_THAT([&] { launch_block(divergent_barrier); }, ThrowsMessage<Violation>(HasSubstr("not reached")));
+  EXPECT_THAT([&] { launch_block([] { __ballot_sync(0xFFFF, true); }); }, ThrowsMessage<Violation>(HasSubstr("own mask")));
+  EXPECT_THAT([&] { cuda_host::run_grid(0, 32, 0, [] {}); }, ThrowsMessage<Violation>(HasSubstr("empty grid")));
+}
+
+using HarnessDeathTest = Harness;
+
+TEST_F(HarnessDeathTest, CatchesAHostReadOfDeviceMemory) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto backend = device_->make_backend<float>();
+  const Block<float> block = to_block(*backend, random_matrix(10, 4, 1));
+  EXPECT_DEATH(std::printf("%f", *unwrap<float>(block).data), "");
+}
+
+TEST_F(HarnessDeathTest, CatchesOverruns) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto backend = device_->make_backend<float>();
+  BlockView<float> too_tall;
+  const Block<float> block = backend->allocate(10, 4);
+  too_tall = block.row_range({0, 11});
+  EXPECT_DEATH(backend->fill_gaussian({}, too_tall), "");
+  EXPECT_DEATH(launch_block([] { cuda::shared_memory<float>()[threadIdx.x] = 1; }, 32 * sizeof(float)), "");
+}
+
+}  // namespace
+}  // namespace rankfold::test

@@ -1,0 +1,351 @@
+// Every operation of every back end, in both precisions, against dense float64 arithmetic.
+#include <cmath>
+#include <numeric>
+
+#include "support/devices.hpp"
+#include "support/matrices.hpp"
+
+namespace rankfold::test {
+namespace {
+
+constexpr std::array<Index, 6> kWidths{1, 7, 17, 33, 129, 300};
+
+template <class T>
+constexpr double kTolerance = std::is_same_v<T, float> ? 2e-5 : 1e-13;
+
+struct SparseCase {
+  const char* name;
+  SmallMatrix dense;
+};
+
+std::vector<SparseCase> sparse_cases() {
+  SmallMatrix gaps = text_like(45, 70, 0.2, 1);
+  for (const Index row : {0, 1, 20, 44}) gaps.scale_row(row, 0);
+  for (const Index col : {3, 69}) gaps.scale_column(col, 0);
+  SmallMatrix huge_row = text_like(9, 2500, 0.002, 2);
+  std::copy_n(random_matrix(1, 2500, 3, 0.1).data(), 2500, &huge_row(4, 0));
+  return {{"empty rows and columns", gaps},
+          {"one huge row", huge_row},
+          {"no entries", SmallMatrix(5, 3)},
+          {"one entry", filled(1, 1, 2)}};
+}
+
+/// A block between two columns of NaN or before one, so that a stray read or write shows.
+template <class T>
+class Fenced {
+ public:
+  Fenced(Backend<T>& backend, const SmallMatrix& content, Index offset = 0)
+      : backend_(backend),
+        columns_{offset, offset + content.cols()},
+        whole_(to_block(backend, filled(content.rows(), columns_.end + 1, NAN))) {
+    upload(backend, content, view());
+  }
+
+  [[nodiscard]] BlockView<T> view() const { return whole_.columns(columns_); }
+
+  [[nodiscard]] SmallMatrix read() const {
+    const SmallMatrix all = to_small<T>(backend_, whole_);
+    bool intact = true;
+    for (Index i = 0; i < all.rows(); ++i) {
+      intact = intact && std::isnan(all(i, columns_.end)) && (columns_.begin == 0 || std::isnan(all(i, columns_.begin - 1)));
+    }
+    EXPECT_TRUE(intact) << "an operation wrote outside its view";
+    return all.part({0, all.rows()}, columns_);
+  }
+
+ private:
+  Backend<T>& backend_;
+  Range columns_;
+  Block<T> whole_;
+};
+
+/// The textbook step that HalsStep describes.
+SmallMatrix sweep_rows(SmallMatrix factor, const SmallMatrix& products, const SmallMatrix& gram, int sweeps) {
+  for (Index i = 0; i < factor.rows(); ++i) {
+    for (Index step = 0; step < sweeps * factor.cols(); ++step) {
+      const Index j = step % factor.cols();
+      double fitted = 0;
+      for (Index l = 0; l < factor.cols(); ++l) fitted += factor(i, l) * gram(l, j);
+      if (gram(j, j) > 0) factor(i, j) = std::max(0.0, factor(i, j) + (products(i, j) - fitted) / gram(j, j));
+    }
+  }
+  return factor;
+}
+
+template <class T>
+void check_hals(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
+  SmallMatrix fixed = text_like(dense.cols(), width, 0.15, 4);
+  if (width > 1) fixed.scale_column(width / 2, 0);
+  const SmallMatrix gram = fixed.transposed() * fixed;
+  const SmallMatrix before = text_like(dense.rows(), width, 0.2, 5);
+  const SmallMatrix start = text_like(dense.rows(), width, 0.2, 6);
+  const Fenced<T> fixed_block(backend, fixed);
+  const Fenced<T> plain(backend, before);
+  const Fenced<T> ahead(backend, start);
+  const double cross = backend.hals_update(s, {fixed_block.view(), gram, plain.view(), ahead.view(), 0.75, 2});
+
+  const SmallMatrix expected = sweep_rows(start, dense * fixed, gram, 2);
+  SmallMatrix pushed = expected;
+  for (Index i = 0; i < pushed.size(); ++i) pushed.data()[i] = std::max(0.0, 1.75 * expected.data()[i] - 0.75 * before.data()[i]);
+  EXPECT_LT(relative_difference(plain.read(), expected), 10 * kTolerance<T>);
+  EXPECT_LT(relative_difference(ahead.read(), pushed), 10 * kTolerance<T>);
+  const double expected_cross = inner_product(dense * fixed, expected);
+  EXPECT_NEAR(cross, expected_cross, 10 * kTolerance<T> * expected_cross);
+}
+
+class Conformance : public DeviceTest {
+ protected:
+  /// Calls check(backend) in each precision.
+  template <class Check>
+  void for_each_precision(const Check& check) {
+    const auto run = [&]<class T>(T /*precision*/, const char* name) {
+      SCOPED_TRACE(name);
+      check(*device().make_backend<T>());
+    };
+    run(float(), "float32");
+    run(double(), "float64");
+  }
+
+  /// Calls check(backend, width).
+  template <class Check>
+  void for_each_width(const Check& check) {
+    for_each_precision([&](auto& backend) {
+      for (const Index width : kWidths) {
+        SCOPED_TRACE("width " + std::to_string(width));
+        check(backend, width);
+      }
+    });
+  }
+
+  /// Calls check(backend, sparse matrix, the same as a dense one, width).
+  template <class Check>
+  void for_each_matrix(const Check& check) {
+    for (const SparseCase& example : sparse_cases()) {
+      SCOPED_TRACE(example.name);
+      const Dataset data = to_dataset(example.dense);
+      for_each_width([&](auto& backend, Index width) {
+        check(backend, *backend.upload_sparse(data.matrix.view(), 1), example.dense, width);
+      });
+    }
+  }
+};
+
+TEST_P(Conformance, Multiply) {
+  for_each_matrix([]<class T>(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
+    const SmallMatrix in = random_matrix(dense.cols(), width, 7);
+    const Fenced<T> out(backend, filled(dense.rows(), width, NAN));
+    backend.multiply(s, Fenced<T>(backend, in).view(), out.view());
+    EXPECT_LT(relative_difference(out.read(), dense * in), kTolerance<T>);
+  });
+}
+
+TEST_P(Conformance, Transpose) {
+  for_each_matrix([]<class T>(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
+    const SmallMatrix in = random_matrix(dense.rows(), width, 8);
+    const Block<T> out = to_block(backend, filled(dense.cols(), width, NAN));
+    backend.multiply(*backend.transpose(s), to_block(backend, in), out);
+    EXPECT_LT(relative_difference(to_small<T>(backend, out), dense.transposed() * in), kTolerance<T>);
+  });
+}
+
+TEST_P(Conformance, MultiplyNormal) {
+  for_each_matrix([]<class T>(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
+    const auto transposed = backend.transpose(s);
+    for (const bool flip : {false, true}) {
+      const SmallMatrix matrix = flip ? dense.transposed() : dense;
+      const SmallMatrix in = random_matrix(matrix.cols(), width, 9);
+      const Fenced<T> out(backend, filled(matrix.cols(), width, NAN));
+      backend.multiply_normal(flip ? *transposed : s, flip ? s : *transposed, Fenced<T>(backend, in).view(), out.view());
+      EXPECT_LT(relative_difference(out.read(), matrix.transposed() * (matrix * in)), kTolerance<T>);
+    }
+  });
+}
+
+TEST_P(Conformance, ResidualsAreSummedInFloat64) {
+  for_each_matrix([]<class T>(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
+    const SmallMatrix in = random_matrix(dense.cols(), width, 10);
+    const SmallMatrix target = random_matrix(dense.rows(), width, 11);
+    const std::vector<double> scales = power_law(width, -0.3);
+    SmallMatrix difference = target * SmallMatrix::diagonal(scales);
+    (difference *= -1) += dense * in;
+    const std::vector<double> squares =
+        backend.squared_residuals(s, Fenced<T>(backend, in).view(), Fenced<T>(backend, target).view(), scales);
+    ASSERT_EQ(std::ssize(squares), width);
+    for (Index j = 0; j < width; ++j) EXPECT_NEAR(squares[j], difference.squared_column_norm(j), 1e-11 * squares[j]);
+  });
+}
+
+TEST_P(Conformance, HalsUpdate) {
+  for_each_matrix([](auto& backend, const auto& s, const SmallMatrix& dense, Index width) { check_hals(backend, s, dense, width); });
+}
+
+TEST_P(Conformance, HalsUpdateAtARankBeyondSharedMemory) {
+  const SmallMatrix dense = text_like(3, 400, 0.2, 1);
+  const Dataset data = to_dataset(dense);
+  for_each_precision([&](auto& backend) { check_hals(backend, *backend.upload_sparse(data.matrix.view(), 1), dense, 1100); });
+}
+
+TEST_P(Conformance, SparseWorkSharedBetweenThreads) {
+  if (is_slow()) GTEST_SKIP() << "too large for the harness";
+  const SmallMatrix dense = text_like(3000, 500, 0.1, 1);
+  const Dataset data = to_dataset(dense);
+  for_each_precision([&]<class T>(Backend<T>& backend) {
+    const auto s = backend.upload_sparse(data.matrix.view(), 1);
+    const SmallMatrix in = random_matrix(500, 17, 2);
+    const Fenced<T> out(backend, filled(500, 17, NAN));
+    backend.multiply_normal(*s, *backend.transpose(*s), to_block(backend, in), out.view());
+    EXPECT_LT(relative_difference(out.read(), dense.transposed() * (dense * in)), kTolerance<T>);
+    check_hals(backend, *s, dense, 17);
+  });
+}
+
+TEST_P(Conformance, UploadScalesEitherPrecision) {
+  const std::array<Index, 3> offsets{0, 1, 3};
+  const std::array<ColumnIndex, 3> columns{1, 0, 1};
+  const std::array<float, 3> floats{1, 2, 3};
+  const std::array<double, 3> doubles{0x1p600, 0x2p600, 0x3p600};
+  for_each_precision([&]<class T>(Backend<T>& backend) {
+    const auto dense = [&](const AnyCsrView& matrix, double scale) {
+      const Block<T> out = backend.allocate(2, 2);
+      backend.multiply(*backend.upload_sparse(matrix, scale), to_block(backend, SmallMatrix::identity(2)), out);
+      return to_small<T>(backend, out);
+    };
+    const SmallMatrix expected = from_rows({{0, 4}, {8, 12}});
+    EXPECT_EQ(relative_difference(dense(CsrView<float>{2, 2, offsets.data(), columns.data(), floats.data()}, 4), expected), 0);
+    EXPECT_EQ(relative_difference(dense(CsrView<double>{2, 2, offsets.data(), columns.data(), doubles.data()}, 0x1p-598), expected), 0);
+  });
+}
+
+TEST_P(Conformance, Copy) {
+  for_each_width([]<class T>(Backend<T>& backend, Index width) {
+    const SmallMatrix content = random_matrix(37, width, 1);
+    const Fenced<T> to(backend, filled(37, width, NAN), 3);
+    backend.copy(Fenced<T>(backend, content, 1).view(), to.view());
+    EXPECT_EQ(relative_difference(to.read(), content), 0);
+  });
+}
+
+TEST_P(Conformance, Gram) {
+  for_each_width([]<class T>(Backend<T>& backend, Index width) {
+    for (const Index rows : {1, 1100}) {
+      const SmallMatrix left = random_matrix(rows, width, 1);
+      const SmallMatrix right = random_matrix(rows, 17, 2);
+      const Fenced<T> a(backend, left, 3);
+      const Fenced<T> b(backend, right, 1);
+      EXPECT_LT(relative_difference(backend.gram(a.view(), b.view()), left.transposed() * right), kTolerance<T>);
+      EXPECT_LT(relative_difference(backend.gram(a.view(), a.view()), left.transposed() * left), kTolerance<T>);
+    }
+  });
+}
+
+TEST_P(Conformance, ALongGramSumDoesNotDrift) {
+  const auto backend = device().make_backend<float>();
+  const Block<float> block = to_block(*backend, filled(300000, 2, 0.1));
+  const double tenth = 0.1F;
+  EXPECT_LT(relative_difference(backend->gram(block, block), filled(2, 2, 300000 * tenth * tenth)), 1e-5);
+}
+
+TEST_P(Conformance, Combine) {
+  for_each_width([]<class T>(Backend<T>& backend, Index width) {
+    for (const auto& [inner, outer] : {std::pair{width, Index{7}}, std::pair{Index{19}, width}}) {
+      const SmallMatrix in = random_matrix(203, inner, 1);
+      const SmallMatrix weights = random_matrix(inner, outer, 2);
+      const Fenced<T> source(backend, in, 1);
+      const Fenced<T> out(backend, filled(203, outer, NAN), 3);
+      SmallMatrix expected = in * weights;
+      backend.combine(source.view(), weights, out.view(), Write::replace);
+      EXPECT_LT(relative_difference(out.read(), expected), kTolerance<T>);
+      backend.combine(source.view(), weights, out.view(), Write::add);
+      EXPECT_LT(relative_difference(out.read(), expected *= 2), kTolerance<T>);
+    }
+  });
+}
+
+TEST_P(Conformance, CombineInPlace) {
+  for_each_width([]<class T>(Backend<T>& backend, Index width) {
+    const SmallMatrix in = random_matrix(101, width, 1);
+    const Range target{width / 3, width};
+    const SmallMatrix weights = random_matrix(width, target.size(), 2);
+    for (const Write mode : {Write::replace, Write::add}) {
+      const Fenced<T> block(backend, in, 2);
+      backend.combine(block.view(), weights, block.view().columns(target), mode);
+      SmallMatrix expected = in * weights;
+      if (mode == Write::add) expected += in.part({0, 101}, target);
+      EXPECT_LT(relative_difference(block.read().part({0, 101}, target), expected), kTolerance<T>);
+    }
+  });
+}
+
+TEST_P(Conformance, HouseholderQrOfAnyRank) {
+  for_each_width([]<class T>(Backend<T>& backend, Index width) {
+    SmallMatrix tall = random_matrix(width + 20, width, 1);
+    tall.scale_column(width / 2, 0);
+    const Fenced<T> block(backend, tall, 1);
+    const SmallMatrix upper = backend.householder_qr(block.view());
+    EXPECT_LT(skewness(block.read()), kTolerance<T>);
+    EXPECT_LT(relative_difference(block.read() * upper, tall), kTolerance<T>);
+    for (Index i = 1; i < width; ++i) EXPECT_EQ(upper(i, i - 1), 0);
+  });
+}
+
+TEST_P(Conformance, SignedSquaresAndClamping) {
+  for_each_width([]<class T>(Backend<T>& backend, Index width) {
+    const SmallMatrix content = random_matrix(150, width, 1);
+    const Fenced<T> block(backend, content, 1);
+    std::vector<double> scales(width, -2);
+    scales[0] = 4;
+    const SignedSquares squares = backend.signed_squares(block.view());
+    backend.scale_and_clamp(block.view(), scales);
+    SmallMatrix expected = content * SmallMatrix::diagonal(scales);
+    std::transform(expected.data(), expected.data() + expected.size(), expected.data(), [](double v) { return std::max(v, 0.0); });
+    EXPECT_EQ(relative_difference(block.read(), expected), 0);
+    for (Index j = 0; j < width; ++j) {
+      EXPECT_NEAR((j == 0 ? squares.positive : squares.negative)[j], expected.squared_column_norm(j) / (j == 0 ? 16 : 4), 1e-11);
+      EXPECT_NEAR(squares.positive[j] + squares.negative[j], content.squared_column_norm(j), 1e-11);
+    }
+  });
+}
+
+TEST_P(Conformance, TheSketchIsTheSameEverywhere) {
+  const RandomStream stream{0x123456789, 3};
+  SmallMatrix expected(50, 300);
+  for (Index i = 0; i < 50; ++i) {
+    for (Index group = 0; group < 75; ++group) write_gaussian_group(stream, i, group, 300, &expected(i, 0));
+  }
+  const auto count = static_cast<double>(expected.size());
+  EXPECT_NEAR(inner_product(expected, filled(50, 300, 1)) / count, 0, 0.03);
+  EXPECT_NEAR(inner_product(expected, expected) / count, 1, 0.04);
+  for_each_width([&]<class T>(Backend<T>& backend, Index width) {
+    const Fenced<T> block(backend, filled(50, width, NAN), 1);
+    backend.fill_gaussian(stream, block.view());
+    EXPECT_LT(relative_difference(block.read(), expected.leading_columns(width)), 1e-5);
+  });
+}
+
+TEST_P(Conformance, SmallProblems) {
+  const auto backend = device().make_backend<float>();
+  for (const Index order : kWidths) {
+    const SmallMatrix square = random_matrix(order, order, 1);
+    SmallMatrix definite = square.transposed() * square;
+    definite += SmallMatrix::identity(order);
+
+    const SmallMatrix upper = backend->cholesky(definite).value();
+    EXPECT_LT(relative_difference(upper.transposed() * upper, definite), 1e-12);
+    EXPECT_TRUE(order == 1 || upper(order - 1, 0) == 0);
+    EXPECT_FALSE(backend->cholesky(filled(order, order, -1)));
+
+    const SymmetricEigen eigen = backend->symmetric_eigen(definite);
+    EXPECT_TRUE(std::ranges::is_sorted(eigen.values, std::greater<>()));
+    EXPECT_LT(relative_difference(eigen.vectors * SmallMatrix::diagonal(eigen.values) * eigen.vectors.transposed(), definite), 1e-12);
+
+    const SmallSvd svd = backend->svd(square);
+    EXPECT_TRUE(std::ranges::is_sorted(svd.values, std::greater<>()));
+    EXPECT_LT(relative_difference(svd.left * SmallMatrix::diagonal(svd.values) * svd.right.transposed(), square), 1e-12);
+    EXPECT_LT(std::max({skewness(eigen.vectors), skewness(svd.left), skewness(svd.right)}), 1e-12);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Conformance, testing::ValuesIn(device_names_with_every_simd()), device_name);
+
+}  // namespace
+}  // namespace rankfold::test

@@ -1,0 +1,236 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <random>
+
+#include "base/parallel.hpp"
+#include "runtime/fit.hpp"
+#include "support/devices.hpp"
+#include "support/hard_matrices.hpp"
+
+namespace rankfold::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Svd : public DeviceTest {
+ protected:
+  Model solve(const Dataset& data, const SvdOptions& options, Precision precision = Precision::automatic) {
+    return fit_svd(device(), data, {options, precision, true}, Monitor(nullptr, [&](const std::string& text) { warnings_ += text; }));
+  }
+
+  /// Solves with the defaults and checks the values, and all that a converged result promises.
+  Model expect_values(const Dataset& data, const std::vector<double>& expected, double tolerance = 1e-5) {
+    Model model = solve(data, {.rank = std::ssize(expected)});
+    EXPECT_TRUE(model.converged);
+    for (Index i = 0; i < model.rank; ++i) {
+      EXPECT_NEAR(model.singular_values[i], expected[i], tolerance * expected[i]) << "value " << i;
+      EXPECT_LE(model.residuals[i], 1e-3);
+    }
+    EXPECT_LT(skewness(to_small(model.term_topics)), 2e-5);
+    EXPECT_LT(skewness(to_small(model.left_vectors)), 2e-5);
+    return model;
+  }
+
+  /// Large enough that the basis cannot span the whole space.
+  static Index large() { return is_slow() ? 420 : 3000; }
+
+  std::string warnings_;
+};
+
+std::vector<double> leading(std::vector<double> values, Index count) {
+  std::ranges::sort(values, std::greater<>());
+  values.resize(count);
+  return values;
+}
+
+TEST_P(Svd, ReportsTrueResidualsEnergyAndProjections) {
+  for (const SmallMatrix& x : {text_like(250, 330, 0.05, 1), text_like(330, 250, 0.05, 2)}) {
+    for (const Precision precision : {Precision::float32, Precision::float64}) {
+      const Model model = solve(to_dataset(x), {.rank = 6}, precision);
+      const std::vector<double> exact = singular_values(x);
+      const SmallMatrix u = to_small(model.left_vectors);
+      const SmallMatrix v = to_small(model.term_topics);
+      SmallMatrix negated = SmallMatrix::diagonal(model.singular_values);
+      negated *= -1;
+      SmallMatrix forward = x * v;
+      EXPECT_LT(relative_difference(to_small(model.document_topics), forward), 1e-5);
+      SmallMatrix backward = x.transposed() * u;
+      forward += u * negated;
+      backward += v * negated;
+      double energy = 0;
+      for (Index i = 0; i < 6; ++i) {
+        const double residual = std::sqrt(std::max(forward.squared_column_norm(i), backward.squared_column_norm(i)));
+        EXPECT_NEAR(model.residuals[i], residual / model.singular_values[i], 1e-12);
+        EXPECT_NEAR(model.singular_values[i], exact[i], 1e-5 * exact[i]);
+        energy += exact[i] * exact[i] / inner_product(x, x);
+      }
+      EXPECT_TRUE(model.converged);
+      EXPECT_NEAR(model.energy, energy, 1e-5);
+      EXPECT_EQ(model.is_float32(), precision == Precision::float32);
+    }
+  }
+}
+
+TEST_P(Svd, MeetsATightToleranceByItself) {
+  const Model model = solve(to_dataset(text_like(200, 260, 0.05, 1)), {.rank = 5, .tolerance = 1e-11});
+  EXPECT_TRUE(model.converged);
+  EXPECT_THAT(model.residuals, testing::Each(testing::Le(1e-11)));
+}
+
+TEST_P(Svd, SaysWhenItRunsOutOfIterations) {
+  const Model model = solve(to_dataset(shuffled_diagonal(power_law(large(), -0.1), large(), 1)), {.rank = 5, .max_iterations = 2});
+  EXPECT_FALSE(model.converged);
+  EXPECT_EQ(model.iterations, 2);
+  EXPECT_GT(model.residuals.back(), 1e-3);
+}
+
+TEST_P(Svd, FindsEveryCopyOfARepeatedValue) {
+  for (const Index size : {Index{200}, large()}) {
+    std::vector<double> values(size, 10);
+    for (Index i = 40; i < size; ++i) values[i] = 9 - 8 * static_cast<double>(i - 40) / static_cast<double>(size - 41);
+    const Dataset data = to_dataset(shuffled_diagonal(values, size, 1));
+    expect_values(data, leading(values, 20));
+    if (!is_slow()) expect_values(data, leading(values, 45), 2e-4);
+  }
+}
+
+TEST_P(Svd, FindsTheOnesOfDocumentsThatShareNoTerm) {
+  std::vector<SmallMatrix> blocks(large(), filled(1, 1, 1));
+  blocks.push_back(patterned() *= 0.05);
+  std::vector<double> values = singular_values(blocks.back());
+  values.resize(values.size() + 20, 1);
+  expect_values(to_dataset(shuffled(direct_sum(blocks), 1)), leading(values, 20));
+}
+
+TEST_P(Svd, Identity) {
+  for (const Index size : {Index{100}, large()}) {
+    expect_values(to_dataset(shuffled_diagonal(std::vector<double>(size, 1), size, 1)), std::vector<double>(20, 1));
+  }
+}
+
+TEST_P(Svd, RankOneHasExactZeros) {
+  for (const Index size : {Index{1}, large() / 100}) {
+    expect_values(to_dataset(filled(30 * size, 20 * size, 1)), {std::sqrt(600) * static_cast<double>(size), 0, 0});
+  }
+  EXPECT_THAT(warnings_, HasSubstr("rank 1"));
+}
+
+TEST_P(Svd, AllZeros) {
+  EXPECT_EQ(expect_values(to_dataset(SmallMatrix(30, 20)), {0, 0}).energy, 0);
+  expect_values(to_dataset(Entries{large(), large(), {}}), {0, 0});
+  EXPECT_THAT(warnings_, HasSubstr("rank 0"));
+}
+
+TEST_P(Svd, TinyShapes) {
+  expect_values(to_dataset(from_rows({{3, 0}, {4, 5}, {0, 0}})), {std::sqrt(45), std::sqrt(5)});
+  expect_values(to_dataset(from_rows({{1, 2, 2, 4}})), {5});
+  expect_values(to_dataset(from_rows({{1}, {2}, {2}, {4}})), {5});
+  expect_values(to_dataset(from_rows({{1, 3, 2}, {5, 3, 1}, {3, 4, 5}})), {9.34265841, 3.24497827, 1.08850813});
+}
+
+TEST_P(Svd, ABadRankNamesTheLimit) {
+  const Dataset data = to_dataset(random_matrix(3, 10, 1));
+  for (const Index rank : {0, 5}) {
+    EXPECT_THAT(error_of([&] { solve(data, {.rank = rank}); }, ErrorKind::invalid_argument), HasSubstr("between 1 and 3"));
+  }
+}
+
+TEST_P(Svd, ASlowlyFallingSpectrum) {
+  expect_values(to_dataset(shuffled_diagonal(power_law(1000, -0.1), 1000, 1)), power_law(10, -0.1));
+}
+
+TEST_P(Svd, ExtremeScales) {
+  for (const double scale : {1e30, 1e-30, 1e200, 1e-200}) {
+    std::vector<double> values = power_law(20, 1);
+    for (double& value : values) value *= scale;
+    const Model model = expect_values(to_dataset(shuffled_diagonal(values, 20, 1)), leading(values, 3));
+    EXPECT_NEAR(std::sqrt((to_small(model.document_topics) *= 1 / scale).squared_column_norm(0)), 20, 1e-3);
+  }
+}
+
+TEST_P(Svd, OneHugeEntryDoesNotHideTheRest) {
+  SmallMatrix p = patterned();
+  p(0, 0) = 1e8;
+  expect_values(to_dataset(p), {1e8, 60.374612, 60.065831});
+  expect_values(to_dataset(shuffled(direct_sum({p, text_like(large(), large(), 0.003, 1)}), 1)), {1e8, 60.374612, 60.065831});
+}
+
+TEST_P(Svd, ALongColumnDoesNotDrift) {
+  expect_values(to_dataset(filled(300000, 2, 0.1F)), {77.459668}, 1e-6);
+}
+
+TEST_P(Svd, SignsDoNotDependOnTheSeed) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const Model model = solve(to_dataset(from_rows({{2, 1}, {1, 2}})), {.rank = 2, .seed = seed});
+    EXPECT_LT(relative_difference(to_small(model.term_topics), from_rows({{1, 1}, {1, -1}}) *= std::sqrt(0.5)), 1e-5);
+  }
+}
+
+TEST_P(Svd, RandomizedGainsFromPowerIterationsAndStaysAccurate) {
+  const std::vector<double> values = power_law(150, -0.5);
+  const Dataset data = to_dataset(with_spectrum(200, 150, values, 1));
+  const auto error_after = [&](Index passes, Precision precision) {
+    const Model model = solve(data, {.rank = 5, .solver = SvdSolver::randomized, .oversamples = 5, .power_iterations = passes}, precision);
+    EXPECT_EQ(model.converged, passes == 30);
+    double worst = 0;
+    for (Index i = 0; i < 5; ++i) worst = std::max(worst, std::abs(model.singular_values[i] / values[i] - 1));
+    return worst;
+  };
+  EXPECT_GT(error_after(0, Precision::float64), 0.1);
+  EXPECT_LT(error_after(3, Precision::float64), 5e-2);
+  EXPECT_LT(error_after(30, Precision::float64), 1e-13);
+  EXPECT_LT(error_after(30, Precision::float32), 1e-5);
+}
+
+TEST_P(Svd, RandomizedHandlesARankBelowItsSketch) {
+  const Model model = solve(to_dataset(filled(60, 40, 1)), {.rank = 2, .solver = SvdSolver::randomized});
+  EXPECT_NEAR(model.singular_values[0], std::sqrt(2400), 1e-6);
+  EXPECT_EQ(model.singular_values[1], 0);
+}
+
+/// Slow, steep, clustered, repeated or rank-deficient.
+std::vector<double> planted_spectrum(int kind, Index count) {
+  std::vector<double> values = power_law(count, -0.2);
+  for (Index i = 0; i < count; ++i) {
+    const Index step = i / 21;
+    if (kind == 1) values[i] = std::pow(0.6, i);
+    if (kind == 2) values[i] = std::pow(0.7, step) * (1 - 1e-5 * static_cast<double>(i));
+    if (kind == 3) values[i] = std::pow(0.9, step);
+    if (kind == 4 && i > 10) values[i] = 0;
+  }
+  return values;
+}
+
+TEST_P(Svd, PlantedSpectra) {
+  const char* wanted = std::getenv("RANKFOLD_TEST_DRAWS");
+  const int draws = wanted != nullptr ? std::stoi(wanted) : (is_slow() ? 5 : 40);
+  for (int draw = 0; draw < draws; ++draw) {
+    std::mt19937 random(draw);
+    const auto up_to = [&](Index most) { return std::uniform_int_distribution<Index>(1, most)(random); };
+    const Index rows = up_to(is_slow() ? 100 : 400);
+    const Index cols = up_to(is_slow() ? 100 : 400);
+    const Index rank = up_to(std::min({rows, cols, Index{48}}));
+    SCOPED_TRACE(testing::Message() << "draw " << draw << ": " << rows << " x " << cols << ", k = " << rank);
+    std::vector<double> values = planted_spectrum(draw % 5, std::min(rows, cols));
+    const double scale = std::pow(10.0, up_to(41) - 21);
+    for (double& value : values) value *= scale;
+    // Within a cluster that is narrower than the tolerance, the tolerance is all that is promised.
+    expect_values(to_dataset(with_spectrum(rows, cols, values, draw)), leading(values, rank), draw % 5 == 2 ? 3e-4 : 5e-5);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Svd, testing::ValuesIn(device_names()), device_name);
+
+TEST(SvdOnTheCpu, RepeatsBitForBitAndAgreesAcrossThreadCounts) {
+  const Dataset data = to_dataset(text_like(1500, 2000, 0.03, 1));
+  const auto vectors = [&](int threads) {
+    const ThreadLimit limit(threads);
+    return to_small(fit_svd(*open_test_device("cpu"), data, {{.rank = 3}}, {}).term_topics);
+  };
+  EXPECT_EQ(relative_difference(vectors(3), vectors(3)), 0);
+  EXPECT_LT(relative_difference(vectors(1), vectors(7)), 1e-3);
+}
+
+}  // namespace
+}  // namespace rankfold::test
