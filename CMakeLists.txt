@@ -14,6 +14,7 @@ include(Cuda)
 
 add_subdirectory(kernels)
 add_subdirectory(src)
+add_custom_target(product DEPENDS rankfold_cli $<TARGET_NAME_IF_EXISTS:rankfold_cuda>)
 if(RANKFOLD_TESTS)
   enable_testing()
   add_subdirectory(tests)

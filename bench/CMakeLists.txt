@@ -1,0 +1,2 @@
+add_executable(kernels_benchmark kernels_benchmark.cpp)
+target_link_libraries(kernels_benchmark PRIVATE rankfold_runtime benchmark::benchmark_main)

@@ -27,8 +27,7 @@ rankfold_library(io
   PUBLIC rankfold_base
   PRIVATE ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json simdjson::simdjson)
 
-add_library(rankfold_operators INTERFACE)
-target_link_libraries(rankfold_operators INTERFACE rankfold_api)
+rankfold_library(operators SOURCES operators/compact_terms.cpp PUBLIC rankfold_api)
 
 rankfold_library(solvers
   SOURCES solvers/lanczos.cpp solvers/nmf.cpp solvers/orthonormalize.cpp solvers/svd.cpp

@@ -22,3 +22,8 @@ if(RANKFOLD_HAS_CUDA)
   rankfold_test(harness_tests SOURCES cuda_host/harness_test.cpp LIBRARIES rankfold_test_support cuda_host)
   add_dependencies(harness_tests rankfold_cuda_on_host)
 endif()
+
+rankfold_test(c_interface_tests SOURCES c_interface_test.cpp LIBRARIES rankfold)
+add_library(header_is_c OBJECT header_is_c.c)
+target_link_libraries(header_is_c PRIVATE rankfold)
+target_compile_options(header_is_c PRIVATE -std=c99 -pedantic-errors)

@@ -4,7 +4,8 @@
  *   never prints, exits or aborts.
  * - Every struct begins with its own size, so that later versions can add fields. Fill an options struct with
  *   its _init function, and set `size` in a struct that the library fills.
- * - A context serves one thread at a time. Corpora, matrices and models never change, so threads may share them.
+ * - A context serves one thread at a time. Corpora, matrices and models never change, so threads may share
+ * them.
  * - A pointer into a handle lasts as long as the handle. Every _free function accepts NULL.
  * - Strings are UTF-8. The rows of a matrix are documents, and its columns are terms.
  */
@@ -90,7 +91,8 @@ RANKFOLD_API void rankfold_read_options_init(rankfold_read_options* options, siz
 
 /* A folder, a .txt or .jsonl file, plain or compressed, or "-" for standard input. `options` may be NULL. */
 RANKFOLD_API rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path,
-                                                  const rankfold_read_options* options, rankfold_corpus** corpus);
+                                                  const rankfold_read_options* options,
+                                                  rankfold_corpus** corpus);
 
 /* Borrows the texts, which must outlive the corpus. With NULL for `lengths`, each ends at its NUL. */
 RANKFOLD_API rankfold_status rankfold_corpus_from_texts(rankfold_context* context, const char* const* texts,
@@ -122,7 +124,8 @@ RANKFOLD_API void rankfold_text_options_init(rankfold_text_options* options, siz
 
 /* `options` may be NULL. The matrix does not need the corpus afterwards. */
 RANKFOLD_API rankfold_status rankfold_vectorize(rankfold_context* context, const rankfold_corpus* corpus,
-                                                const rankfold_text_options* options, rankfold_matrix** matrix);
+                                                const rankfold_text_options* options,
+                                                rankfold_matrix** matrix);
 
 /* Compressed sparse rows: row i has the entries offsets[i] to offsets[i + 1] - 1. */
 typedef struct rankfold_csr {
@@ -186,8 +189,8 @@ typedef struct rankfold_nmf_options {
   size_t size;
   int64_t k;
   rankfold_precision precision;
-  /* It stops when iterations gain less than this share of the explained part of |X|^2, or of the unexplained
-   * part if that is smaller. */
+  /* It stops when three iterations gain less than this share of the explained part of |X|^2, or of the
+   * unexplained part if that is smaller. */
   double tolerance;
   uint64_t seed;
   int64_t max_iterations;
@@ -250,7 +253,11 @@ RANKFOLD_API void rankfold_model_free(rankfold_model* model);
 
 /* Verification */
 
-typedef enum rankfold_verdict { RANKFOLD_PASS = 0, RANKFOLD_FAIL = 1, RANKFOLD_NOT_APPLICABLE = 2 } rankfold_verdict;
+typedef enum rankfold_verdict {
+  RANKFOLD_PASS = 0,
+  RANKFOLD_FAIL = 1,
+  RANKFOLD_NOT_APPLICABLE = 2
+} rankfold_verdict;
 
 /* It passes when `value` is at most `limit`. */
 typedef struct rankfold_check {
@@ -267,7 +274,8 @@ typedef struct rankfold_check {
  * reference, from the same start, and calls `visit` for each comparison. */
 RANKFOLD_API rankfold_status rankfold_verify(rankfold_context* context, const rankfold_matrix* matrix,
                                              const rankfold_svd_options* options,
-                                             void (*visit)(void* user, const rankfold_check* check), void* user);
+                                             void (*visit)(void* user, const rankfold_check* check),
+                                             void* user);
 
 #ifdef __cplusplus
 }

@@ -106,7 +106,7 @@ class Backend {
   virtual void copy(BlockView<T> from, BlockView<T> to) = 0;
   virtual void fill_gaussian(RandomStream stream, BlockView<T> block) = 0;
 
-  /// scale · matrix, whose rows must have strictly ascending columns. The result may borrow its arrays.
+  /// scale · matrix, in which no row repeats a column. The result may borrow its arrays.
   virtual std::unique_ptr<SparseRows<T>> upload_sparse(const AnyCsrView& matrix, double scale) = 0;
   virtual std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) = 0;
 
@@ -120,8 +120,8 @@ class Backend {
                                BlockView<T> out) = 0;
 
   /// The squared norms of the columns of S · in - expected · diag(scales), entirely in float64.
-  virtual std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in, BlockView<T> expected,
-                                                const std::vector<double>& scales) = 0;
+  virtual std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in,
+                                                BlockView<T> expected, const std::vector<double>& scales) = 0;
 
   /// Takes the step and returns ⟨S · fixed, plain⟩, the loss's cross term.
   virtual double hals_update(const SparseRows<T>& s, const HalsStep<T>& step) = 0;

@@ -19,7 +19,9 @@ struct BlockView {
   /// Elements from the start of one row to the start of the next.
   Index stride = 0;
 
-  [[nodiscard]] BlockView columns(Range range) const { return {moved_by(range.begin), rows, range.size(), stride}; }
+  [[nodiscard]] BlockView columns(Range range) const {
+    return {moved_by(range.begin), rows, range.size(), stride};
+  }
   [[nodiscard]] BlockView leading_columns(Index count) const { return columns({0, count}); }
   [[nodiscard]] BlockView row_range(Range range) const {
     return {moved_by(range.begin * stride), range.size(), cols, stride};
@@ -36,7 +38,8 @@ template <class T>
 class Block : public BlockView<T> {
  public:
   Block() = default;
-  Block(const BlockView<T>& view, std::shared_ptr<void> memory) : BlockView<T>(view), memory_(std::move(memory)) {}
+  Block(const BlockView<T>& view, std::shared_ptr<void> memory)
+      : BlockView<T>(view), memory_(std::move(memory)) {}
 
   [[nodiscard]] Block narrowed_to(Index count) const { return {this->leading_columns(count), memory_}; }
 

@@ -23,7 +23,8 @@ inline constexpr Index kGaussianGroup = 4;
 /// Writes the entries of `row` in columns 4 · group … 4 · group + 3, as far as they are below `cols`. They
 /// depend on nothing but their position, so every back end, precision and thread count draws the same sketch.
 template <class T>
-R123_CUDA_DEVICE void write_gaussian_group(RandomStream stream, Index row, Index group, Index cols, T* entries) {
+R123_CUDA_DEVICE void write_gaussian_group(RandomStream stream, Index row, Index group, Index cols,
+                                           T* entries) {
   const philox4x32_ctr_t counter = {{static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(row >> 32),
                                      static_cast<std::uint32_t>(group), stream.draw}};
   const philox4x32_key_t key = {

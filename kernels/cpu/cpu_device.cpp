@@ -47,10 +47,7 @@ constexpr Index kRowCost = 4;
 template <class T>
 class CpuBackend final : public HostBackend<T> {
  public:
-  [[nodiscard]] Index lanczos_width(Index rank) const override {
-    if (const char* w = std::getenv("RF_B")) return std::atoi(w);
-    return rank <= 32 ? 8 : 16;
-  }
+  [[nodiscard]] Index lanczos_width(Index rank) const override { return rank <= 32 ? 8 : 16; }
 
   std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) override {
     Csr<T> result = rankfold::transpose(host_csr(s));
@@ -69,7 +66,7 @@ class CpuBackend final : public HostBackend<T> {
     const RowShares shares(host_csr(s), in.cols, kRowCost, 1);
     // The fused pass gives each thread its own copy of the result. With many threads, clearing and adding the
     // copies would cost more than reading the matrix a second time.
-    if (2 * shares.count() * s.cols() > s.nonzeros() || std::getenv("RF_TWO")) {
+    if (2 * shares.count() * s.cols() > s.nonzeros()) {
       const BlockView<T> image = scratch(s.rows(), in.cols);
       multiply(s, in, image);
       multiply(s_transposed, image, out);
@@ -77,10 +74,17 @@ class CpuBackend final : public HostBackend<T> {
     }
     const Index padded_width = in.cols * kBytes<T> <= 32 ? 32 / kBytes<T> : round_up(in.cols, 64 / kBytes<T>);
     const Strided<T> copies = unwrap(scratch(shares.count() * s.cols(), padded_width));
-    const auto copy_of = [&](Index share) { return copies.row_range({share * s.cols(), (share + 1) * s.cols()}); };
-    shares.run([&](Index share, Range rows) {
+    const auto copy_of = [&](Index share) {
+      return copies.row_range({share * s.cols(), (share + 1) * s.cols()});
+    };
+    parallel_for(shares.count(), [&](Index share) {
       std::fill_n(copy_of(share).data, s.cols() * copies.stride, T{0});
-      simd_.add_normal_product(host_csr(s), rows, unwrap(in), copy_of(share));
+      // Dealt out in turn, since rows that are sorted by length differ in what an entry costs.
+      const Index pieces = kSharesPerThread * shares.count();
+      for (Index piece = share; piece < pieces; piece += shares.count()) {
+        const Range rows = weighted_share(host_csr(s).row_offsets(), kRowCost, piece, pieces);
+        simd_.add_normal_product(host_csr(s), rows, unwrap(in), copy_of(share));
+      }
     });
     parallel_ranges(s.cols(), kElementGrain / padded_width, [&](Range rows) {
       T* total = copies.row(rows.begin);
@@ -118,8 +122,14 @@ class CpuBackend final : public HostBackend<T> {
       old_weights.view().row(j)[j] = step_sizes[j] == 0 ? 1 : 0;
     }
     step_sizes.resize(round_up(rank, kCoordinateGroup));
-    const HalsPlan<T> plan{unwrap(step.fixed), unwrap(step.plain),  unwrap(step.ahead),           step_sizes.data(),
-                           old_weights.view(), new_weights.view(), static_cast<T>(step.momentum), step.sweeps};
+    const HalsPlan<T> plan{unwrap(step.fixed),
+                           unwrap(step.plain),
+                           unwrap(step.ahead),
+                           step_sizes.data(),
+                           old_weights.view(),
+                           new_weights.view(),
+                           static_cast<T>(step.momentum),
+                           step.sweeps};
 
     const RowShares shares(host_csr(s), rank, 2 * kRowCost + step.sweeps * rank / 8, kSharesPerThread);
     std::vector<double> parts(shares.count());
@@ -219,8 +229,12 @@ class CpuDevice final : public Device {
   }
 
  private:
-  std::unique_ptr<Backend<float>> make_float32_backend() override { return std::make_unique<CpuBackend<float>>(); }
-  std::unique_ptr<Backend<double>> make_float64_backend() override { return std::make_unique<CpuBackend<double>>(); }
+  std::unique_ptr<Backend<float>> make_float32_backend() override {
+    return std::make_unique<CpuBackend<float>>();
+  }
+  std::unique_ptr<Backend<double>> make_float64_backend() override {
+    return std::make_unique<CpuBackend<double>>();
+  }
 };
 
 }  // namespace

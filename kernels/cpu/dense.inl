@@ -3,15 +3,6 @@
 
 constexpr int kDenseVectors = kHas32Registers ? 4 : 3;
 
-/// The rows of a strided block are too far apart for the processor to see the next ones coming.
-template <class T>
-HWY_INLINE void prefetch_rows(const Strided<T>& block, Range rows, Range columns) {
-  if (block.stride * kBytes<T> <= 128) return;
-  for (Index i = rows.begin; i < std::min(rows.end, block.rows); ++i) {
-    for (Index j = columns.begin; j < columns.end; j += 64 / kBytes<T>) hwy::Prefetch(block.row(i) + j);
-  }
-}
-
 template <class T>
 void add_gram(const Strided<T>& narrow, const Strided<T>& wide, const Strided<double>& padded_sums) {
   constexpr Index kPanelRows = 64;
@@ -46,8 +37,8 @@ void combine(const Strided<T>& in, const Strided<T>& padded_weights, const Strid
     const Index height = std::min(kPanelRows, in.rows - top);
     for_each_strip<T, kDenseVectors>(out.cols, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
       for (Index item = 0; item < height; item += S::kHeight) {
-        const auto tile = multiply_tile<S, S::kHeight>(in.row(top + item), in.stride, 1,
-                                                       padded_weights.data + first, padded_weights.stride, in.cols);
+        const auto tile = multiply_tile<S, S::kHeight>(
+            in.row(top + item), in.stride, 1, padded_weights.data + first, padded_weights.stride, in.cols);
         for (int i = 0; i < S::kHeight; ++i) S::store(tile[i], panel.row(item + i) + first);
       }
     });

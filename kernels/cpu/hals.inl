@@ -74,7 +74,8 @@ HWY_INLINE double finish_panel(const HalsPlan<T>& plan, Range rows, const Stride
       typename S::Vectors pushed = S::load(plain.row(i) + first);
       for (int v = 0; v < S::kVectors; ++v) {
         sums.at[v] = hn::MulAdd(product.at[v], fresh.at[v], sums.at[v]);
-        pushed.at[v] = hn::Max(hn::MulAdd(momentum, hn::Sub(fresh.at[v], pushed.at[v]), fresh.at[v]), hn::Zero(d));
+        pushed.at[v] =
+            hn::Max(hn::MulAdd(momentum, hn::Sub(fresh.at[v], pushed.at[v]), fresh.at[v]), hn::Zero(d));
       }
       S::store_leading(fresh, rank - first, plain.row(i) + first);
       S::store_leading(pushed, rank - first, ahead.row(i) + first);

@@ -9,7 +9,6 @@
 #define HWY_TARGET_INCLUDE "cpu/simd.cpp"
 #include <hwy/foreach_target.h>
 
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -25,7 +24,8 @@ namespace {
 
 template <class T>
 SimdKernels<T> kernel_table() {
-  return {multiply<T, T>, add_normal_product<T>, add_squared_residuals<T>, hals_update<T>, add_gram<T>, combine<T>};
+  return {multiply<T, T>, add_normal_product<T>, add_squared_residuals<T>,
+          hals_update<T>, add_gram<T>,           combine<T>};
 }
 
 SimdKernels<float> float32_kernels() { return kernel_table<float>(); }

@@ -18,7 +18,10 @@ class PaddedMatrix {
   static constexpr Index kPadding = 16;
 
   PaddedMatrix(Index rows, Index cols)
-      : rows_(rows), cols_(cols), stride_(round_up(cols, kPadding)), values_(round_up(rows, kPadding) * stride_) {
+      : rows_(rows),
+        cols_(cols),
+        stride_(round_up(cols, kPadding)),
+        values_(round_up(rows, kPadding) * stride_) {
     std::fill(values_.begin(), values_.end(), T{0});
   }
 
@@ -61,8 +64,9 @@ struct SimdKernels {
   void (*multiply)(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& out);
   /// sums += S[rows]ᵀ · S[rows] · in. The rows of `sums` must have room for whole vectors.
   void (*add_normal_product)(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& sums);
-  void (*add_squared_residuals)(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& expected,
-                                const double* padded_scales, double* padded_squares);
+  void (*add_squared_residuals)(const CsrView<T>& s, Range rows, const Strided<T>& in,
+                                const Strided<T>& expected, const double* padded_scales,
+                                double* padded_squares);
   double (*hals_update)(const CsrView<T>& s, Range rows, const HalsPlan<T>& plan);
   /// padded_sums += narrowᵀ · wide; only on and above the diagonal when the two are the same.
   void (*add_gram)(const Strided<T>& narrow, const Strided<T>& wide, const Strided<double>& padded_sums);

@@ -98,7 +98,8 @@ HWY_INLINE std::array<typename S::Vectors, kHeight> multiply_tile(const T* scala
   for (Index t = 0; t < steps; ++t) {
     const typename S::Vectors loaded = S::load(vectors + t * vector_stride);
 #pragma GCC unroll 8
-    for (int i = 0; i < kHeight; ++i) S::add_scaled(scalars[i * item_stride + t * step_stride], loaded, tile[i]);
+    for (int i = 0; i < kHeight; ++i)
+      S::add_scaled(scalars[i * item_stride + t * step_stride], loaded, tile[i]);
   }
   return tile;
 }

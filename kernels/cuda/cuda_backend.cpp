@@ -14,9 +14,12 @@ std::vector<std::pair<Scratch*, Index>> scratch_plan(Workspace& workspace, const
   const Gpu& gpu = workspace.gpu;
   const Index longest = std::max(work.rows, work.cols);
   const Index square = work.order * work.order;
-  const Index gram_partials = std::max(square, std::min(longest / kGramPanelRows * square, Workspace::kRoundElements));
-  const Index warp_partials = Index{blocks_for_warps(gpu, longest)} * kWarpsPerBlock * (1 + hals_state_size(work.rank));
-  const Index whole_width = std::max(work.normal_width, work.uses_hals && !gpu.tuning.fused_nmf ? work.rank : 0);
+  const Index gram_partials =
+      std::max(square, std::min(longest / kGramPanelRows * square, Workspace::kRoundElements));
+  const Index warp_partials =
+      Index{blocks_for_warps(gpu, longest)} * kWarpsPerBlock * (1 + hals_state_size(work.rank));
+  const Index whole_width =
+      std::max(work.normal_width, work.uses_hals && !gpu.tuning.fused_nmf ? work.rank : 0);
   const Index tall = std::max(longest * row_stride<T>(whole_width),
                               std::min(longest * row_stride<T>(work.order), Workspace::kRoundElements));
   // cuSPARSE tells its need only for a matrix that is already there. A byte for eight entries is a guess.
@@ -43,13 +46,16 @@ class CudaBackend final : public Backend<T> {
   void reserve(const Workload& work) override {
     if (work.nonzeros > kMostNonzeros) {
       throw Error(ErrorKind::out_of_memory, "the matrix has " + std::to_string(work.nonzeros) +
-                                                " nonzeros, and the GPU takes at most " + std::to_string(kMostNonzeros));
+                                                " nonzeros, and the GPU takes at most " +
+                                                std::to_string(kMostNonzeros));
     }
     const auto plan = scratch_plan<T>(workspace_, work);
-    const Index blocks = (work.block_elements + 2 * (work.rows + work.cols) * (row_stride<T>(work.rank) - work.rank)) * kBytes<T>;
+    const Index blocks =
+        (work.block_elements + 2 * (work.rows + work.cols) * (row_stride<T>(work.rank) - work.rank)) *
+        kBytes<T>;
     const Index while_transposing = work.nonzeros * 2 * kBytes<int>;
-    Index total = DeviceCsr<T>::bytes(work.rows, work.nonzeros) + DeviceCsr<T>::bytes(work.cols, work.nonzeros) +
-                  std::max(blocks, while_transposing);
+    Index total = DeviceCsr<T>::bytes(work.rows, work.nonzeros) +
+                  DeviceCsr<T>::bytes(work.cols, work.nonzeros) + std::max(blocks, while_transposing);
     for (const auto& [scratch, bytes] : plan) total += bytes;
     require_free_memory(total);
     for (const auto& [scratch, bytes] : plan) scratch->template get<char>(bytes);
@@ -63,7 +69,9 @@ class CudaBackend final : public Backend<T> {
 
   void upload(const T* host, BlockView<T> block) override { Dense::upload(workspace_, host, unwrap(block)); }
   void download(BlockView<T> block, T* host) override { Dense::download(workspace_, unwrap(block), host); }
-  void copy(BlockView<T> from, BlockView<T> to) override { Dense::copy(workspace_.gpu, unwrap(from), unwrap(to)); }
+  void copy(BlockView<T> from, BlockView<T> to) override {
+    Dense::copy(workspace_.gpu, unwrap(from), unwrap(to));
+  }
 
   void fill_gaussian(RandomStream stream, BlockView<T> block) override {
     Dense::fill_gaussian(workspace_.gpu, stream, unwrap(block));
@@ -105,15 +113,23 @@ class CudaBackend final : public Backend<T> {
     Dense::combine(workspace_, unwrap(in), weights, unwrap(out), mode);
   }
 
-  SmallMatrix householder_qr(BlockView<T> block) override { return cuda::householder_qr(workspace_, unwrap(block)); }
-  SignedSquares signed_squares(BlockView<T> block) override { return Dense::signed_squares(workspace_, unwrap(block)); }
+  SmallMatrix householder_qr(BlockView<T> block) override {
+    return cuda::householder_qr(workspace_, unwrap(block));
+  }
+  SignedSquares signed_squares(BlockView<T> block) override {
+    return Dense::signed_squares(workspace_, unwrap(block));
+  }
 
   void scale_and_clamp(BlockView<T> block, const std::vector<double>& scales) override {
     Dense::scale_and_clamp(workspace_, unwrap(block), scales);
   }
 
-  std::optional<SmallMatrix> cholesky(const SmallMatrix& matrix) override { return cuda::cholesky(workspace_, matrix); }
-  SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) override { return cuda::symmetric_eigen(workspace_, matrix); }
+  std::optional<SmallMatrix> cholesky(const SmallMatrix& matrix) override {
+    return cuda::cholesky(workspace_, matrix);
+  }
+  SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) override {
+    return cuda::symmetric_eigen(workspace_, matrix);
+  }
   SmallSvd svd(const SmallMatrix& matrix) override { return square_svd(workspace_, matrix); }
 
  private:

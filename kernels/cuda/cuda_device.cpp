@@ -10,7 +10,8 @@ class CudaDevice final : public Device {
   explicit CudaDevice(int ordinal) : ordinal_(ordinal) {
     check(cudaGetDeviceProperties(&properties_, ordinal), "cudaGetDeviceProperties");
     if (properties_.major * 10 + properties_.minor < 75) {
-      throw Error(ErrorKind::device_unavailable, description() + " is too old: CUDA 13 needs compute capability 7.5");
+      throw Error(ErrorKind::device_unavailable,
+                  description() + " is too old: CUDA 13 needs compute capability 7.5");
     }
     const CurrentDevice current(ordinal);
     gpu_ = std::make_unique<Gpu>(properties_.multiProcessorCount);
@@ -19,15 +20,20 @@ class CudaDevice final : public Device {
   [[nodiscard]] std::string name() const override { return "cuda:" + std::to_string(ordinal_); }
 
   [[nodiscard]] std::string description() const override {
-    return std::string(properties_.name) + ", " + describe_bytes(static_cast<Index>(properties_.totalGlobalMem)) +
-           ", compute capability " + std::to_string(properties_.major) + "." + std::to_string(properties_.minor);
+    return std::string(properties_.name) + ", " +
+           describe_bytes(static_cast<Index>(properties_.totalGlobalMem)) + ", compute capability " +
+           std::to_string(properties_.major) + "." + std::to_string(properties_.minor);
   }
 
   [[nodiscard]] bool is_accelerator() const override { return true; }
 
  private:
-  std::unique_ptr<Backend<float>> make_float32_backend() override { return make_cuda_backend<float>(ordinal_, *gpu_); }
-  std::unique_ptr<Backend<double>> make_float64_backend() override { return make_cuda_backend<double>(ordinal_, *gpu_); }
+  std::unique_ptr<Backend<float>> make_float32_backend() override {
+    return make_cuda_backend<float>(ordinal_, *gpu_);
+  }
+  std::unique_ptr<Backend<double>> make_float64_backend() override {
+    return make_cuda_backend<double>(ordinal_, *gpu_);
+  }
 
   int ordinal_;
   cudaDeviceProp properties_{};
@@ -41,7 +47,8 @@ int count_devices() {
     throw Error(ErrorKind::device_unavailable, "there is no NVIDIA driver, or it is too old for CUDA 13");
   }
   if (status != cudaSuccess || count == 0) {
-    throw Error(ErrorKind::device_unavailable, cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status));
+    throw Error(ErrorKind::device_unavailable,
+                cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status));
   }
   return count;
 }
@@ -52,6 +59,7 @@ std::unique_ptr<Device> open_device(int ordinal) { return std::make_unique<CudaD
 }  // namespace rankfold::cuda
 
 extern "C" __attribute__((visibility("default"))) const rankfold::GpuModule* rankfold_gpu_module() {
-  static const rankfold::GpuModule kModule{RANKFOLD_BUILD_ID, rankfold::cuda::count_devices, rankfold::cuda::open_device};
+  static const rankfold::GpuModule kModule{RANKFOLD_BUILD_ID, rankfold::cuda::count_devices,
+                                           rankfold::cuda::open_device};
   return &kModule;
 }

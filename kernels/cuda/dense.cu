@@ -28,10 +28,11 @@ __global__ void add_columns(const Partial* partials, Index count, Index width, W
 }
 
 template <class Partial>
-void sum_columns(const Gpu& gpu, const Partial* partials, Index count, Index width, Write mode, double* sums) {
+void sum_columns(const Gpu& gpu, const Partial* partials, Index count, Index width, Write mode,
+                 double* sums) {
   constexpr unsigned kThreads = kSumWarps * kWarpSize;
-  launch(add_columns<Partial>, static_cast<unsigned>(divide_up(width, kWarpSize)), kThreads, kThreads * sizeof(double),
-         gpu.stream.get(), partials, count, width, mode, sums);
+  launch(add_columns<Partial>, static_cast<unsigned>(divide_up(width, kWarpSize)), kThreads,
+         kThreads * sizeof(double), gpu.stream.get(), partials, count, width, mode, sums);
 }
 
 /// Each warp writes its sums for the positive entries of every column, and then those for the negative ones.
@@ -63,7 +64,8 @@ void for_each_round(Workspace& workspace, const Strided<T>& block, Index stride,
 
 }  // namespace
 
-std::vector<double> fetch_column_sums(Workspace& workspace, const double* partials, Index count, Index width) {
+std::vector<double> fetch_column_sums(Workspace& workspace, const double* partials, Index count,
+                                      Index width) {
   auto* sums = workspace.small_output.get<double>(width);
   sum_columns(workspace.gpu, partials, count, width, Write::replace, sums);
   return workspace.fetch(sums, width);
@@ -93,7 +95,8 @@ void DenseKernels<T>::download(Workspace& workspace, Strided<T> block, T* host) 
 
 template <class T>
 void DenseKernels<T>::copy(const Gpu& gpu, Strided<T> from, Strided<T> to) {
-  for_each_entry(gpu, from.rows, from.cols, [=] __device__(Index i, Index j) { to.row(i)[j] = from.row(i)[j]; });
+  for_each_entry(gpu, from.rows, from.cols,
+                 [=] __device__(Index i, Index j) { to.row(i)[j] = from.row(i)[j]; });
 }
 
 template <class T>
@@ -103,9 +106,10 @@ void DenseKernels<T>::fill_zeros(const Gpu& gpu, Strided<T> block) {
 
 template <class T>
 void DenseKernels<T>::fill_gaussian(const Gpu& gpu, RandomStream stream, Strided<T> block) {
-  for_each_entry(gpu, block.rows, divide_up(block.cols, kGaussianGroup), [=] __device__(Index i, Index group) {
-    write_gaussian_group(stream, i, group, block.cols, block.row(i));
-  });
+  for_each_entry(gpu, block.rows, divide_up(block.cols, kGaussianGroup),
+                 [=] __device__(Index i, Index group) {
+                   write_gaussian_group(stream, i, group, block.cols, block.row(i));
+                 });
 }
 
 template <class T>
@@ -121,9 +125,10 @@ SmallMatrix DenseKernels<T>::gram(Workspace& workspace, Strided<T> left, Strided
     const Index height = std::min(kGramPanelRows, left.rows - top);
     const Index panels = std::min(most_panels, (left.rows - top) / height);
     check(Routines<T>::kBatchedGemm(workspace.gpu.blas.get(), CUBLAS_OP_N, CUBLAS_OP_T, narrow(right.cols),
-                                    narrow(left.cols), narrow(height), &one, right.row(top), narrow(right.stride),
-                                    height * right.stride, left.row(top), narrow(left.stride), height * left.stride,
-                                    &zero, partials, narrow(right.cols), size, narrow(panels)),
+                                    narrow(left.cols), narrow(height), &one, right.row(top),
+                                    narrow(right.stride), height * right.stride, left.row(top),
+                                    narrow(left.stride), height * left.stride, &zero, partials,
+                                    narrow(right.cols), size, narrow(panels)),
           "gemmStridedBatched");
     sum_columns(workspace.gpu, partials, panels, size, top == 0 ? Write::replace : Write::add, sums);
     top += panels * height;
@@ -138,12 +143,13 @@ void DenseKernels<T>::combine(Workspace& workspace, Strided<T> in, const SmallMa
   const T one = 1;
   const T keep = mode == Write::add ? 1 : 0;
   const auto multiply = [&](const Strided<T>& from, const Strided<T>& to) {
-    check(Routines<T>::kGemm(workspace.gpu.blas.get(), CUBLAS_OP_N, CUBLAS_OP_N, narrow(to.cols), narrow(to.rows),
-                             narrow(from.cols), &one, staged, narrow(to.cols), from.data, narrow(from.stride), &keep,
-                             to.data, narrow(to.stride)),
+    check(Routines<T>::kGemm(workspace.gpu.blas.get(), CUBLAS_OP_N, CUBLAS_OP_N, narrow(to.cols),
+                             narrow(to.rows), narrow(from.cols), &one, staged, narrow(to.cols), from.data,
+                             narrow(from.stride), &keep, to.data, narrow(to.stride)),
           "gemm");
   };
-  const bool overlaps = std::less<>()(in.data, out.data + out.cols) && std::less<>()(out.data, in.data + in.cols);
+  const bool overlaps =
+      std::less<>()(in.data, out.data + out.cols) && std::less<>()(out.data, in.data + in.cols);
   if (!overlaps) return multiply(in, out);
   for_each_round(workspace, out, row_stride<T>(out.cols), [&](Range rows, Strided<T> panel) {
     if (mode == Write::add) copy(workspace.gpu, out.row_range(rows), panel);
@@ -163,7 +169,8 @@ SignedSquares DenseKernels<T>::signed_squares(Workspace& workspace, Strided<T> b
 }
 
 template <class T>
-void DenseKernels<T>::scale_and_clamp(Workspace& workspace, Strided<T> block, const std::vector<double>& scales) {
+void DenseKernels<T>::scale_and_clamp(Workspace& workspace, Strided<T> block,
+                                      const std::vector<double>& scales) {
   const T* staged = workspace.stage<T>(scales.data(), block.cols);
   for_each_entry(workspace.gpu, block.rows, block.cols, [=] __device__(Index i, Index j) {
     const T scaled = block.row(i)[j] * staged[j];

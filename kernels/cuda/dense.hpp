@@ -29,7 +29,8 @@ struct DenseKernels {
   static void fill_zeros(const Gpu& gpu, Strided<T> block);
   static void fill_gaussian(const Gpu& gpu, RandomStream stream, Strided<T> block);
   static SmallMatrix gram(Workspace& workspace, Strided<T> left, Strided<T> right);
-  static void combine(Workspace& workspace, Strided<T> in, const SmallMatrix& weights, Strided<T> out, Write mode);
+  static void combine(Workspace& workspace, Strided<T> in, const SmallMatrix& weights, Strided<T> out,
+                      Write mode);
   static SignedSquares signed_squares(Workspace& workspace, Strided<T> block);
   static void scale_and_clamp(Workspace& workspace, Strided<T> block, const std::vector<double>& scales);
 };

@@ -63,7 +63,11 @@ DeviceCsr<T>::DeviceCsr(const Sizes& sizes)
 
 template <class T>
 DeviceCsr<T>::DeviceCsr(Workspace& workspace, const AnyCsrView& matrix, double scale)
-    : DeviceCsr(std::visit([](const auto& host) { return Sizes{host.rows, host.cols, host.nonzeros()}; }, matrix)) {
+    : DeviceCsr(std::visit(
+          [](const auto& host) {
+            return Sizes{host.rows, host.cols, host.nonzeros()};
+          },
+          matrix)) {
   std::visit(
       [&](const auto& host) {
         upload_converted(workspace, host.offsets, host.rows + 1, 1, offsets_.data());
@@ -78,13 +82,15 @@ template <class T>
 DeviceCsr<T>::DeviceCsr(Workspace& workspace, const DeviceCsr& original)
     : DeviceCsr(Sizes{original.cols(), original.rows(), original.nonzeros()}) {
   if (this->nonzeros() == 0) {
-    with_thrust(workspace.stream(), [&](const auto& policy) { thrust::fill_n(policy, offsets_.data(), this->rows() + 1, 0); });
+    with_thrust(workspace.stream(),
+                [&](const auto& policy) { thrust::fill_n(policy, offsets_.data(), this->rows() + 1, 0); });
   } else {
     const CsrArrays<T>& from = original.arrays();
     const auto convert = [&](auto routine, auto buffer) {
-      check(routine(workspace.gpu.sparse.get(), from.rows, narrow(original.cols()), narrow(this->nonzeros()), from.values,
-                    from.offsets, from.columns, values_.data(), offsets_.data(), columns_.data(), Routines<T>::kType,
-                    CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1, buffer),
+      check(routine(workspace.gpu.sparse.get(), from.rows, narrow(original.cols()), narrow(this->nonzeros()),
+                    from.values, from.offsets, from.columns, values_.data(), offsets_.data(), columns_.data(),
+                    Routines<T>::kType, CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO,
+                    CUSPARSE_CSR2CSC_ALG1, buffer),
             "cusparseCsr2cscEx2");
     };
     std::size_t bytes = 0;
@@ -100,11 +106,13 @@ DeviceCsr<T>::DeviceCsr(Workspace& workspace, const DeviceCsr& original)
 template <class T>
 void DeviceCsr<T>::finish(const Gpu& gpu) {
   const int rows = narrow(this->rows());
-  arrays_ = {rows, offsets_.data(), columns_.data(), values_.data(), first_piece_.data(), gpu.tuning.piece_length};
+  arrays_ = {rows,           offsets_.data(),     columns_.data(),
+             values_.data(), first_piece_.data(), gpu.tuning.piece_length};
   with_thrust(gpu.stream.get(), [&](const auto& policy) {
     const thrust::counting_iterator<Index> first_row(0);
     thrust::transform_exclusive_scan(policy, first_row, first_row + this->rows() + 1, first_piece_.data(),
-                                     CountPieces{offsets_.data(), rows, arrays_.piece_length}, 0, ::cuda::std::plus<int>());
+                                     CountPieces{offsets_.data(), rows, arrays_.piece_length}, 0,
+                                     ::cuda::std::plus<int>());
   });
   gpu.download(first_piece_.data() + rows, 1, &arrays_.pieces);
   if (this->nonzeros() == 0) return;

@@ -36,7 +36,9 @@ class DeviceCsr final : public SparseRows<T> {
   [[nodiscard]] const CsrArrays<T>& arrays() const { return arrays_; }
   [[nodiscard]] cusparseSpMatDescr_t descriptor() const { return descriptor_.get(); }
 
-  static Index bytes(Index rows, Index nonzeros) { return 2 * (rows + 1) * kBytes<int> + nonzeros * (kBytes<int> + kBytes<T>); }
+  static Index bytes(Index rows, Index nonzeros) {
+    return 2 * (rows + 1) * kBytes<int> + nonzeros * (kBytes<int> + kBytes<T>);
+  }
 
  private:
   struct Sizes {

@@ -6,14 +6,16 @@
 namespace rankfold::cuda {
 namespace {
 
-/// cuSOLVER's workspace and its `info`, which is on the device and which the returned status says nothing about.
+/// cuSOLVER's workspace and its `info`, which is on the device and which the returned status says nothing
+/// about.
 template <class T>
 class SolverCall {
  public:
   /// The first 256 bytes hold `info`, and leave the workspace aligned.
   static Index bytes(int size) { return 256 + size * kBytes<T>; }
 
-  SolverCall(Workspace& workspace, int size) : gpu_(workspace.gpu), memory_(workspace.library.get<char>(bytes(size))) {}
+  SolverCall(Workspace& workspace, int size)
+      : gpu_(workspace.gpu), memory_(workspace.library.get<char>(bytes(size))) {}
 
   [[nodiscard]] T* work() const { return reinterpret_cast<T*>(memory_ + bytes(0)); }
   [[nodiscard]] int* info() const { return reinterpret_cast<int*>(memory_); }
@@ -38,14 +40,15 @@ class SolverCall {
 
 int potrf_size(const Gpu& gpu, int order, double* matrix) {
   int size = 0;
-  check(cusolverDnDpotrf_bufferSize(gpu.solver.get(), CUBLAS_FILL_MODE_LOWER, order, matrix, order, &size), "potrf");
+  check(cusolverDnDpotrf_bufferSize(gpu.solver.get(), CUBLAS_FILL_MODE_LOWER, order, matrix, order, &size),
+        "potrf");
   return size;
 }
 
 int syevd_size(const Gpu& gpu, int order, const double* matrix, const double* values) {
   int size = 0;
-  check(cusolverDnDsyevd_bufferSize(gpu.solver.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, order, matrix,
-                                    order, values, &size),
+  check(cusolverDnDsyevd_bufferSize(gpu.solver.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, order,
+                                    matrix, order, values, &size),
         "syevd");
   return size;
 }
@@ -61,8 +64,8 @@ template <class T>
 void transpose(const Gpu& gpu, const Strided<T>& from, const Strided<T>& to) {
   const T one = 1;
   const T zero = 0;
-  check(Routines<T>::kGeam(gpu.blas.get(), CUBLAS_OP_T, CUBLAS_OP_N, narrow(from.rows), narrow(from.cols), &one,
-                           from.data, narrow(from.stride), &zero, to.data, narrow(to.stride), to.data,
+  check(Routines<T>::kGeam(gpu.blas.get(), CUBLAS_OP_T, CUBLAS_OP_N, narrow(from.rows), narrow(from.cols),
+                           &one, from.data, narrow(from.stride), &zero, to.data, narrow(to.stride), to.data,
                            narrow(to.stride)),
         "geam");
 }
@@ -79,21 +82,23 @@ SmallMatrix householder_qr(Workspace& workspace, Strided<T> block) {
   int factor_size = 0;
   int expand_size = 0;
   check(Routines<T>::kGeqrfSize(solver, rows, cols, by_columns.data, rows, &factor_size), "geqrf");
-  check(Routines<T>::kOrgqrSize(solver, rows, cols, cols, by_columns.data, rows, reflectors, &expand_size), "orgqr");
+  check(Routines<T>::kOrgqrSize(solver, rows, cols, cols, by_columns.data, rows, reflectors, &expand_size),
+        "orgqr");
   const int size = std::max(factor_size, expand_size);
   const SolverCall<T> call(workspace, size);
 
   transpose(workspace.gpu, block, by_columns);
-  call.require_success(
-      Routines<T>::kGeqrf(solver, rows, cols, by_columns.data, rows, reflectors, call.work(), size, call.info()), "geqrf");
+  call.require_success(Routines<T>::kGeqrf(solver, rows, cols, by_columns.data, rows, reflectors, call.work(),
+                                           size, call.info()),
+                       "geqrf");
   // orgqr overwrites R, so it is copied out first.
   const Strided<T> top{workspace.small_output.get<T>(block.cols * cols), cols, cols, cols};
   transpose(workspace.gpu, {by_columns.data, cols, cols, rows}, top);
   std::vector<T> entries(block.cols * cols);
   workspace.gpu.download(top.data, std::ssize(entries), entries.data());
-  call.require_success(
-      Routines<T>::kOrgqr(solver, rows, cols, cols, by_columns.data, rows, reflectors, call.work(), size, call.info()),
-      "orgqr");
+  call.require_success(Routines<T>::kOrgqr(solver, rows, cols, cols, by_columns.data, rows, reflectors,
+                                           call.work(), size, call.info()),
+                       "orgqr");
   transpose(workspace.gpu, by_columns, block);
 
   SmallMatrix upper(cols, cols);
@@ -110,8 +115,8 @@ std::optional<SmallMatrix> cholesky(Workspace& workspace, const SmallMatrix& mat
   auto* staged = workspace.stage<double>(matrix.data(), matrix.size());
   const int size = potrf_size(workspace.gpu, order, staged);
   const SolverCall<double> call(workspace, size);
-  const cusolverStatus_t status = cusolverDnDpotrf(workspace.gpu.solver.get(), CUBLAS_FILL_MODE_LOWER, order, staged,
-                                                   order, call.work(), size, call.info());
+  const cusolverStatus_t status = cusolverDnDpotrf(workspace.gpu.solver.get(), CUBLAS_FILL_MODE_LOWER, order,
+                                                   staged, order, call.work(), size, call.info());
   if (call.outcome(status, "potrf") > 0) return std::nullopt;
   SmallMatrix upper = workspace.fetch(staged, order, order);
   upper.zero_below_diagonal();
@@ -124,9 +129,10 @@ SymmetricEigen symmetric_eigen(Workspace& workspace, const SmallMatrix& matrix) 
   auto* values = workspace.small_output.get<double>(order);
   const int size = syevd_size(workspace.gpu, order, staged, values);
   const SolverCall<double> call(workspace, size);
-  call.require_success(cusolverDnDsyevd(workspace.gpu.solver.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER,
-                                        order, staged, order, values, call.work(), size, call.info()),
-                       "syevd");
+  call.require_success(
+      cusolverDnDsyevd(workspace.gpu.solver.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, order,
+                       staged, order, values, call.work(), size, call.info()),
+      "syevd");
   return SymmetricEigen::from_syevd(workspace.fetch(values, order), workspace.fetch(staged, order, order));
 }
 
@@ -139,8 +145,8 @@ SmallSvd square_svd(Workspace& workspace, const SmallMatrix& matrix) {
   double* values = vt + square;
   const int size = gesvd_size(workspace.gpu, order);
   const SolverCall<double> call(workspace, size);
-  call.require_success(cusolverDnDgesvd(workspace.gpu.solver.get(), 'A', 'A', order, order, staged, order, values, u, order,
-                                        vt, order, call.work(), size, nullptr, call.info()),
+  call.require_success(cusolverDnDgesvd(workspace.gpu.solver.get(), 'A', 'A', order, order, staged, order,
+                                        values, u, order, vt, order, call.work(), size, nullptr, call.info()),
                        "gesvd");
   // It factored the transpose, so its U is our right factor and its Vᵀ, read by rows, our left one.
   return {workspace.fetch(vt, order, order), workspace.fetch(values, order),

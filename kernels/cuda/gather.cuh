@@ -27,13 +27,15 @@ __device__ void for_each_own_column(int first, Index cols, const Visit& visit) {
 }
 
 template <class Sum, class T>
-__device__ StripSums<Sum> gather_entries(const CsrArrays<T>& s, int begin, int end, const Strided<T>& in, int first) {
+__device__ StripSums<Sum> gather_entries(const CsrArrays<T>& s, int begin, int end, const Strided<T>& in,
+                                         int first) {
   StripSums<Sum> sums;
 #pragma unroll 4
   for (int at = begin; at < end; ++at) {
     const Sum value = __ldg(s.values + at);
     const T* source = in.row(__ldg(s.columns + at));
-    for_each_own_column(first, in.cols, [&](int place, int col) { sums.at[place] += value * __ldg(source + col); });
+    for_each_own_column(first, in.cols,
+                        [&](int place, int col) { sums.at[place] += value * __ldg(source + col); });
   }
   return sums;
 }
@@ -51,7 +53,8 @@ __global__ void gather_pieces(CsrArrays<T> s, Strided<T> in, Sum* piece_sums) {
     const int end = std::min(begin + s.piece_length, s.offsets[row + 1]);
     for (int first = 0; first < in.cols; first += kStripWidth) {
       const StripSums<Sum> sums = gather_entries<Sum>(s, begin, end, in, first);
-      for_each_own_column(first, in.cols, [&](int place, int col) { piece_sums[piece * in.cols + col] = sums.at[place]; });
+      for_each_own_column(first, in.cols,
+                          [&](int place, int col) { piece_sums[piece * in.cols + col] = sums.at[place]; });
     }
   }
 }
@@ -66,8 +69,8 @@ struct RowProducts {
   static RowProducts prepare(Workspace& workspace, const CsrArrays<T>& s, const Strided<T>& in) {
     Sum* piece_sums = workspace.pieces.get<Sum>(s.pieces * in.cols);
     if (s.pieces > 0) {
-      launch(gather_pieces<Sum, T>, blocks_for_warps(workspace.gpu, s.pieces), kBlockThreads, 0, workspace.stream(), s, in,
-             piece_sums);
+      launch(gather_pieces<Sum, T>, blocks_for_warps(workspace.gpu, s.pieces), kBlockThreads, 0,
+             workspace.stream(), s, in, piece_sums);
     }
     return {s, in, piece_sums};
   }
@@ -78,7 +81,8 @@ struct RowProducts {
     if (end - begin <= s.piece_length) return gather_entries<Sum>(s, begin, end, in, first);
     StripSums<Sum> sums;
     for (Index piece = s.first_piece[row]; piece < s.first_piece[row + 1]; ++piece) {
-      for_each_own_column(first, in.cols, [&](int place, int col) { sums.at[place] += piece_sums[piece * in.cols + col]; });
+      for_each_own_column(first, in.cols,
+                          [&](int place, int col) { sums.at[place] += piece_sums[piece * in.cols + col]; });
     }
     return sums;
   }

@@ -10,7 +10,8 @@ namespace {
 
 /// Sets `target` to the choice that the variable names, if it is set.
 template <class Value>
-void read_choice(const char* variable, const std::vector<std::pair<std::string, Value>>& choices, Value& target) {
+void read_choice(const char* variable, const std::vector<std::pair<std::string, Value>>& choices,
+                 Value& target) {
   const char* given = std::getenv(variable);
   if (given == nullptr) return;
   std::string names;
@@ -35,10 +36,12 @@ void create(Owner& owner, const char* name, const Create& call) {
 
 Tuning Tuning::from_environment() {
   Tuning tuning;
-  read_choice("RANKFOLD_CUDA_SPMM",
-              {{"alg1", CUSPARSE_SPMM_CSR_ALG1}, {"alg2", CUSPARSE_SPMM_CSR_ALG2}, {"alg3", CUSPARSE_SPMM_CSR_ALG3}},
-              tuning.spmm_algorithm);
-  read_choice("RANKFOLD_CUDA_PIECE", {{"64", 64}, {"256", 256}, {"1024", 1024}, {"4096", 4096}}, tuning.piece_length);
+  read_choice(
+      "RANKFOLD_CUDA_SPMM",
+      {{"alg1", CUSPARSE_SPMM_CSR_ALG1}, {"alg2", CUSPARSE_SPMM_CSR_ALG2}, {"alg3", CUSPARSE_SPMM_CSR_ALG3}},
+      tuning.spmm_algorithm);
+  read_choice("RANKFOLD_CUDA_PIECE", {{"64", 64}, {"256", 256}, {"1024", 1024}, {"4096", 4096}},
+              tuning.piece_length);
   read_choice("RANKFOLD_CUDA_NMF", {{"fused", true}, {"unfused", false}}, tuning.fused_nmf);
   return tuning;
 }

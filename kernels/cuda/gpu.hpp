@@ -59,13 +59,15 @@ struct Gpu {
   template <class T>
   void upload(const T* host, Index count, T* device) const {
     if (count == 0) return;
-    check(cudaMemcpyAsync(device, host, count * sizeof(T), cudaMemcpyHostToDevice, stream.get()), "an upload");
+    check(cudaMemcpyAsync(device, host, count * sizeof(T), cudaMemcpyHostToDevice, stream.get()),
+          "an upload");
   }
 
   template <class T>
   void download(const T* device, Index count, T* host) const {
     if (count == 0) return;
-    check(cudaMemcpyAsync(host, device, count * sizeof(T), cudaMemcpyDeviceToHost, stream.get()), "a download");
+    check(cudaMemcpyAsync(host, device, count * sizeof(T), cudaMemcpyDeviceToHost, stream.get()),
+          "a download");
     check(cudaStreamSynchronize(stream.get()), "a download");
   }
 };

@@ -13,7 +13,9 @@ inline constexpr int kWarpsPerBlock = 4;
 inline constexpr int kBlockThreads = kWarpsPerBlock * kWarpSize;
 inline constexpr int kBlocksPerMultiprocessor = 16;
 
-inline Index most_warps(const Gpu& gpu) { return Index{gpu.multiprocessors} * kBlocksPerMultiprocessor * kWarpsPerBlock; }
+inline Index most_warps(const Gpu& gpu) {
+  return Index{gpu.multiprocessors} * kBlocksPerMultiprocessor * kWarpsPerBlock;
+}
 
 /// The blocks for a kernel that has work for this many warps. Never zero, which CUDA refuses.
 inline unsigned blocks_for_warps(const Gpu& gpu, Index warps) {

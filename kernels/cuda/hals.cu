@@ -1,6 +1,6 @@
-// The fused HALS update. A warp takes a row: it gathers the sparse product, sweeps, extrapolates and adds to the
-// loss's cross term, so the product never reaches memory. Lane l owns the coordinates l, l + 32, … and touches
-// no other lane's state.
+// The fused HALS update. A warp takes a row: it gathers the sparse product, sweeps, extrapolates and adds to
+// the loss's cross term, so the product never reaches memory. Lane l owns the coordinates l, l + 32, … and
+// touches no other lane's state.
 #include "cuda/hals.hpp"
 
 #include "cuda/dense.hpp"
@@ -60,7 +60,8 @@ class RowSolver {
   __device__ void load(Index row) {
     const Strided<T>& stored = arguments_.stored_products;
     for (int first = 0; first < rank_; first += kStripWidth) {
-      const StripSums<T> sums = stored.data == nullptr ? arguments_.products.strip(row, first) : StripSums<T>();
+      const StripSums<T> sums =
+          stored.data == nullptr ? arguments_.products.strip(row, first) : StripSums<T>();
       for_each_own_column(first, rank_, [&](int place, int j) {
         descent_[j] = product_[j] = stored.data == nullptr ? sums.at[place] : stored.row(row)[j];
         factor_[j] = arguments_.ahead.row(row)[j];
@@ -115,7 +116,8 @@ __global__ void update_rows(HalsArguments<T> arguments) {
                                               : arguments.global_state + warp_index() * state_size);
   double cross = 0;
   for (Index row = warp_index(); row < arguments.plain.rows; row += warp_count()) cross += solver.update(row);
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) cross += __shfl_xor_sync(kWholeWarp, cross, distance);
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+    cross += __shfl_xor_sync(kWholeWarp, cross, distance);
   if (lane_index() == 0) arguments.cross_per_warp[warp_index()] = cross;
 }
 
@@ -135,7 +137,8 @@ double hals_update(Workspace& workspace, const DeviceCsr<T>& s, const HalsStep<T
   const Index warps = Index{blocks} * kWarpsPerBlock;
   const Index block_state_bytes = kWarpsPerBlock * hals_state_size(rank) * kBytes<T>;
   const bool shared_state = block_state_bytes <= kSharedBytes;
-  auto* cross_per_warp = workspace.partials.get<double>(warps * (1 + (shared_state ? 0 : hals_state_size(rank))));
+  auto* cross_per_warp =
+      workspace.partials.get<double>(warps * (1 + (shared_state ? 0 : hals_state_size(rank))));
 
   HalsArguments<T> arguments{.plain = unwrap(step.plain),
                              .ahead = unwrap(step.ahead),

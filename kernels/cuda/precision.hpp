@@ -38,7 +38,8 @@ struct Routines<double> {
 /// A size as the libraries take it.
 inline int narrow(Index size) {
   if (size > std::numeric_limits<int>::max()) {
-    throw Error(ErrorKind::out_of_memory, "a size of " + std::to_string(size) + " is too large for the GPU's libraries");
+    throw Error(ErrorKind::out_of_memory,
+                "a size of " + std::to_string(size) + " is too large for the GPU's libraries");
   }
   return static_cast<int>(size);
 }

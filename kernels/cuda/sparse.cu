@@ -18,8 +18,8 @@ Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat> describe(const Strided<T>& blo
 
 /// Our own kernel, because SpMM cannot sum float32 data in float64. Each warp writes a row of `partials`.
 template <class T>
-__global__ void sum_squared_residuals(RowProducts<double, T> products, Strided<T> expected, const double* scales,
-                                      double* partials) {
+__global__ void sum_squared_residuals(RowProducts<double, T> products, Strided<T> expected,
+                                      const double* scales, double* partials) {
   for (int first = 0; first < expected.cols; first += kStripWidth) {
     StripSums<double> squares;
     for (Index row = warp_index(); row < expected.rows; row += warp_count()) {
@@ -29,8 +29,9 @@ __global__ void sum_squared_residuals(RowProducts<double, T> products, Strided<T
         squares.at[place] += difference * difference;
       });
     }
-    for_each_own_column(first, expected.cols,
-                        [&](int place, int col) { partials[warp_index() * expected.cols + col] = squares.at[place]; });
+    for_each_own_column(first, expected.cols, [&](int place, int col) {
+      partials[warp_index() * expected.cols + col] = squares.at[place];
+    });
   }
 }
 
@@ -45,9 +46,9 @@ void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Str
   const auto target = describe(out);
   const T one = 1;
   const auto call = [&](auto routine, auto buffer) {
-    check(routine(workspace.gpu.sparse.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, &one,
-                  s.descriptor(), source.get(), &one, target.get(), Routines<T>::kType, workspace.gpu.tuning.spmm_algorithm,
-                  buffer),
+    check(routine(workspace.gpu.sparse.get(), CUSPARSE_OPERATION_NON_TRANSPOSE,
+                  CUSPARSE_OPERATION_NON_TRANSPOSE, &one, s.descriptor(), source.get(), &one, target.get(),
+                  Routines<T>::kType, workspace.gpu.tuning.spmm_algorithm, buffer),
           "cusparseSpMM");
   };
   std::size_t bytes = 0;
@@ -56,8 +57,9 @@ void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Str
 }
 
 template <class T>
-std::vector<double> SparseKernels<T>::squared_residuals(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in,
-                                                        Strided<T> expected, const std::vector<double>& scales) {
+std::vector<double> SparseKernels<T>::squared_residuals(Workspace& workspace, const DeviceCsr<T>& s,
+                                                        Strided<T> in, Strided<T> expected,
+                                                        const std::vector<double>& scales) {
   const unsigned blocks = blocks_for_warps(workspace.gpu, s.rows());
   const Index warps = Index{blocks} * kWarpsPerBlock;
   auto* partials = workspace.partials.get<double>(warps * in.cols);

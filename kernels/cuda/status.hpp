@@ -21,7 +21,8 @@ inline ErrorKind failure_kind(bool out_of_memory) {
 }
 
 inline void check(cudaError_t status, const char* call) {
-  if (status != cudaSuccess) fail(call, cudaGetErrorString(status), failure_kind(status == cudaErrorMemoryAllocation));
+  if (status != cudaSuccess)
+    fail(call, cudaGetErrorString(status), failure_kind(status == cudaErrorMemoryAllocation));
 }
 
 inline void check(cublasStatus_t status, const char* call) {
@@ -36,7 +37,8 @@ inline void check(cusparseStatus_t status, const char* call) {
 
 inline void check(cusolverStatus_t status, const char* call) {
   if (status == CUSOLVER_STATUS_SUCCESS) return;
-  fail(call, "cuSOLVER status " + std::to_string(status), failure_kind(status == CUSOLVER_STATUS_ALLOC_FAILED));
+  fail(call, "cuSOLVER status " + std::to_string(status),
+       failure_kind(status == CUSOLVER_STATUS_ALLOC_FAILED));
 }
 
 }  // namespace rankfold::cuda

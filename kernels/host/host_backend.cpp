@@ -28,7 +28,8 @@ void copy_rows(const Strided<From>& from, const Strided<To>& to) {
 template <class T>
 Block<T> HostBackend<T>::allocate(Index rows, Index cols) {
   const Index stride = row_stride<T>(cols);
-  const auto memory = std::make_shared<Buffer<T>>(checked_product(rows + kSpareRows, stride) + kSpareElements);
+  const auto memory =
+      std::make_shared<Buffer<T>>(checked_product(rows + kSpareRows, stride) + kSpareElements);
   return {wrap(Strided<T>{memory->data(), rows, cols, stride}), memory};
 }
 

@@ -36,7 +36,9 @@ class HostBackend : public Backend<T> {
   SmallMatrix householder_qr(BlockView<T> block) override;
 
   std::optional<SmallMatrix> cholesky(const SmallMatrix& matrix) override { return lapack::cholesky(matrix); }
-  SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) override { return lapack::symmetric_eigen(matrix); }
+  SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) override {
+    return lapack::symmetric_eigen(matrix);
+  }
   SmallSvd svd(const SmallMatrix& matrix) override { return lapack::square_svd(matrix); }
 };
 

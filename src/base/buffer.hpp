@@ -21,7 +21,7 @@ std::unique_ptr<void, ReleaseBytes> allocate_bytes(Index bytes);
 
 /// A fixed-size array that, unlike std::vector, leaves the first touch to the threads that fill it.
 template <class T>
-  requires std::is_trivially_copyable_v<T>
+requires std::is_trivially_copyable_v<T>
 class Buffer {
  public:
   Buffer() = default;

@@ -3,41 +3,60 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/parallel.hpp"
-
 namespace rankfold {
+namespace {
+
+/// The columns' lengths, counted in shares of the rows.
+struct ColumnCensus {
+  Index shares = 0;
+  /// For each share, the entries of each column in the shares before it.
+  Buffer<Index> earlier;
+  std::vector<Index> lengths;
+};
+
+template <class T>
+ColumnCensus count_columns(const CsrView<T>& matrix) {
+  const Index cols = matrix.cols;
+  // Each share counts every column, so it must hold enough entries to repay that.
+  const Index shares = task_count(matrix.nonzeros(), std::max(cols, kElementGrain));
+  ColumnCensus census{shares, Buffer<Index>(shares * cols), std::vector<Index>(cols)};
+  parallel_for(shares, [&](Index share) {
+    Index* counts = census.earlier.data() + share * cols;
+    std::fill_n(counts, cols, 0);
+    const Range rows = weighted_share(matrix.row_offsets(), 1, share, shares);
+    const Range entries{matrix.offsets[rows.begin], matrix.offsets[rows.end]};
+    for (Index at = entries.begin; at < entries.end; ++at) ++counts[matrix.columns[at]];
+  });
+  parallel_ranges(cols, kElementGrain, [&](Range range) {
+    for (Index col = range.begin; col < range.end; ++col) {
+      Index total = 0;
+      for (Index share = 0; share < shares; ++share)
+        total += std::exchange(census.earlier[share * cols + col], total);
+      census.lengths[col] = total;
+    }
+  });
+  return census;
+}
+
+}  // namespace
+
+template <class T>
+std::vector<Index> column_lengths(const CsrView<T>& matrix) {
+  return count_columns(matrix).lengths;
+}
 
 template <class T>
 Csr<T> transpose(const CsrView<T>& matrix) {
   const Index cols = matrix.cols;
   Csr<T> result(cols, matrix.rows, matrix.nonzeros());
-  // Each task counts every column, so it must hold enough entries to repay that.
-  const Index tasks = task_count(matrix.nonzeros(), std::max(cols, kElementGrain));
-  const auto rows_of = [&](Index task) { return weighted_share(matrix.row_offsets(), 1, task, tasks); };
-  Buffer<Index> cursors(tasks * cols);
-
-  parallel_for(tasks, [&](Index task) {
-    Index* counts = cursors.data() + task * cols;
-    std::fill_n(counts, cols, 0);
-    const Range rows = rows_of(task);
-    const Range entries{matrix.offsets[rows.begin], matrix.offsets[rows.end]};
-    for (Index at = entries.begin; at < entries.end; ++at) ++counts[matrix.columns[at]];
-  });
-
+  ColumnCensus census = count_columns(matrix);
   result.offsets[0] = 0;
-  parallel_ranges(cols, kElementGrain, [&](Range share) {
-    for (Index col = share.begin; col < share.end; ++col) {
-      Index total = 0;
-      for (Index task = 0; task < tasks; ++task) total += std::exchange(cursors[task * cols + col], total);
-      result.offsets[col + 1] = total;
-    }
-  });
-  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
+  std::partial_sum(census.lengths.begin(), census.lengths.end(), result.offsets.begin() + 1);
 
-  parallel_for(tasks, [&](Index task) {
-    Index* next = cursors.data() + task * cols;
+  parallel_for(census.shares, [&](Index share) {
+    Index* next = census.earlier.data() + share * cols;
     for (Index col = 0; col < cols; ++col) next[col] += result.offsets[col];
-    const Range rows = rows_of(task);
+    const Range rows = weighted_share(matrix.row_offsets(), 1, share, census.shares);
     for (Index row = rows.begin; row < rows.end; ++row) {
       const Range entries = matrix.row(row);
       for (Index at = entries.begin; at < entries.end; ++at) {
@@ -50,6 +69,8 @@ Csr<T> transpose(const CsrView<T>& matrix) {
   return result;
 }
 
+template std::vector<Index> column_lengths(const CsrView<float>&);
+template std::vector<Index> column_lengths(const CsrView<double>&);
 template Csr<float> transpose(const CsrView<float>&);
 template Csr<double> transpose(const CsrView<double>&);
 

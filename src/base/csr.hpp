@@ -2,9 +2,10 @@
 
 #include <span>
 #include <variant>
+#include <vector>
 
 #include "base/buffer.hpp"
-#include "base/sizes.hpp"
+#include "base/parallel.hpp"
 
 namespace rankfold {
 
@@ -42,6 +43,17 @@ struct Csr {
     return {offsets.size() - 1, cols, offsets.data(), columns.data(), values.data()};
   }
 };
+
+/// Runs body(rows) on shares of the rows that hold about as many entries each.
+template <class T, class Body>
+void parallel_rows(const CsrView<T>& matrix, const Body& body) {
+  const Index tasks = task_count(matrix.nonzeros(), kElementGrain);
+  parallel_for(tasks, [&](Index task) { body(weighted_share(matrix.row_offsets(), 1, task, tasks)); });
+}
+
+/// The number of entries in each column.
+template <class T>
+std::vector<Index> column_lengths(const CsrView<T>& matrix);
 
 /// The transpose, with ascending columns in each row.
 template <class T>

@@ -23,7 +23,8 @@ class Monitor {
 
   /// Throws once the caller has cancelled. Any thread may call it; the caller hears only from its own.
   void progress(const char* phase, Index done, Index total) const {
-    if (on_progress_ && std::this_thread::get_id() == owner_ && !on_progress_(phase, done, total)) cancelled_ = true;
+    if (on_progress_ && std::this_thread::get_id() == owner_ && !on_progress_(phase, done, total))
+      cancelled_ = true;
     if (cancelled_) throw Error(ErrorKind::cancelled, "cancelled");
   }
 

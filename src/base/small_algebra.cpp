@@ -19,7 +19,8 @@ ThreadLimit threads_for_order(Index order) { return ThreadLimit(order < 384 ? 1 
 lapack_int narrow(Index size) { return static_cast<lapack_int>(size); }
 
 void check(const char* routine, lapack_int info) {
-  if (info != 0) throw Error(ErrorKind::internal, fmt::format("LAPACK's {} failed with info {}", routine, info));
+  if (info != 0)
+    throw Error(ErrorKind::internal, fmt::format("LAPACK's {} failed with info {}", routine, info));
 }
 
 /// Calls routine(work, size, info) once to learn the size of the workspace and once more to do the work.

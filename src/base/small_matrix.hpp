@@ -32,7 +32,8 @@ class SmallMatrix {
   [[nodiscard]] SmallMatrix part(Range rows, Range cols) const {
     SmallMatrix result(rows.size(), cols.size());
     for (Index i = 0; i < rows.size(); ++i) {
-      std::copy_n(data() + (rows.begin + i) * cols_ + cols.begin, cols.size(), result.data() + i * cols.size());
+      std::copy_n(data() + (rows.begin + i) * cols_ + cols.begin, cols.size(),
+                  result.data() + i * cols.size());
     }
     return result;
   }

@@ -19,12 +19,13 @@ void check_offsets(const CsrView<T>& matrix) {
                             matrix.cols, kMaxDimension));
   }
   if (matrix.offsets[0] != 0) {
-    throw Error(ErrorKind::invalid_input, fmt::format("the first row offset is {}, not 0", matrix.offsets[0]));
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("the first row offset is {}, not 0", matrix.offsets[0]));
   }
   const Index* end = matrix.offsets + matrix.rows + 1;
   if (const Index* drop = std::is_sorted_until(matrix.offsets, end); drop != end) {
-    throw Error(ErrorKind::invalid_input, fmt::format("the row offsets decrease from {} to {} in row {}", drop[-1],
-                                                      drop[0], drop - matrix.offsets - 1));
+    throw Error(ErrorKind::invalid_input, fmt::format("the row offsets decrease from {} to {} in row {}",
+                                                      drop[-1], drop[0], drop - matrix.offsets - 1));
   }
 }
 
@@ -149,7 +150,8 @@ void SparseMatrix::adopt(CsrView<T> matrix) {
   }
   if (!std::isfinite(found.squared_norm)) {
     reject_entries(
-        matrix, [](ColumnIndex /*column*/, T value) { return !std::isfinite(value); }, "values must be finite");
+        matrix, [](ColumnIndex /*column*/, T value) { return !std::isfinite(value); },
+        "values must be finite");
   }
   view_ = matrix;
   has_negative_ = found.lowest < 0;

@@ -13,7 +13,6 @@
 #include "rankfold/rankfold.h"
 #include "runtime/devices.hpp"
 
-// NOLINTBEGIN(readability-identifier-naming): the C interface names these.
 struct rankfold_context {
   rankfold_context_options options;
   rankfold::DeviceChoice devices;
@@ -22,7 +21,6 @@ struct rankfold_context {
 struct rankfold_corpus : rankfold::Corpus {};
 struct rankfold_matrix : rankfold::Dataset {};
 struct rankfold_model : rankfold::Model {};
-// NOLINTEND(readability-identifier-naming)
 
 namespace rankfold::capi {
 
@@ -46,7 +44,8 @@ Handle*& output(Handle** handle, const char* name) {
 
 inline Index at_least(Index value, Index lowest, const char* name) {
   if (value >= lowest) return value;
-  throw Error(ErrorKind::invalid_argument, fmt::format("{} is {}, but it must be at least {}", name, value, lowest));
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("{} is {}, but it must be at least {}", name, value, lowest));
 }
 
 /// The position of a C enumerator, which the caller may have set to any integer.
@@ -63,10 +62,11 @@ template <class Struct>
 Struct read_struct(const Struct* given, Struct defaults) {
   if (given == nullptr) return defaults;
   if (given->size <= sizeof given->size || given->size > sizeof(Struct)) {
-    throw Error(ErrorKind::invalid_argument,
-                fmt::format("a struct has the size {} where this library's has {}: it was not initialised, or is "
-                            "from a newer rankfold",
-                            given->size, sizeof(Struct)));
+    throw Error(
+        ErrorKind::invalid_argument,
+        fmt::format("a struct has the size {} where this library's has {}: it was not initialised, or is "
+                    "from a newer rankfold",
+                    given->size, sizeof(Struct)));
   }
   std::memcpy(&defaults, given, given->size);
   return defaults;
@@ -84,7 +84,8 @@ void write_struct(Struct value, Struct* target, std::size_t size) {
 template <class Struct>
 void fill_struct(const Struct& value, Struct* target, const char* name) {
   if (require(target, name)->size <= sizeof target->size) {
-    throw Error(ErrorKind::invalid_argument, fmt::format("set `{}->size` to the size of the struct first", name));
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("set `{}->size` to the size of the struct first", name));
   }
   write_struct(value, target, target->size);
 }

@@ -89,10 +89,11 @@ rankfold_status rankfold_context_create(const rankfold_context_options* options,
     rankfold_context*& result = output(context, "context");
     const rankfold_context_options given = read_struct(options, kDefaults);
     if (given.threads < 0 || given.threads > kMostThreads) {
-      throw Error(ErrorKind::invalid_argument,
-                  fmt::format("--threads is {}, but it must be between 0 and {}", given.threads, kMostThreads));
+      throw Error(ErrorKind::invalid_argument, fmt::format("--threads is {}, but it must be between 0 and {}",
+                                                           given.threads, kMostThreads));
     }
-    result = new rankfold_context{given, DeviceChoice(given.device != nullptr ? given.device : kDefaults.device)};
+    result =
+        new rankfold_context{given, DeviceChoice(given.device != nullptr ? given.device : kDefaults.device)};
   });
 }
 

@@ -20,8 +20,9 @@ std::string stop_word_list(const std::string& choice, const Monitor& monitor) {
   if (choice == "english") return std::string(english_stop_words());
   if (choice == "none") return {};
   if (std::error_code ignored; !std::filesystem::exists(choice, ignored)) {
-    throw Error(ErrorKind::invalid_argument,
-                fmt::format("--stop-words must be english, none or a file, and there is no file \"{}\"", choice));
+    throw Error(
+        ErrorKind::invalid_argument,
+        fmt::format("--stop-words must be english, none or a file, and there is no file \"{}\"", choice));
   }
   const FileBytes list = read_bytes(choice, monitor);
   require_utf8_text(list.view(), choice, "save the stop words as UTF-8");
@@ -44,8 +45,8 @@ void rankfold_read_options_init(rankfold_read_options* options, size_t size) {
   write_struct(kReadDefaults, options, size);
 }
 
-rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path, const rankfold_read_options* options,
-                                     rankfold_corpus** corpus) {
+rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path,
+                                     const rankfold_read_options* options, rankfold_corpus** corpus) {
   return guard(context, [&](const Monitor& monitor) {
     rankfold_corpus*& result = output(corpus, "corpus");
     const rankfold_read_options given = read_struct(options, kReadDefaults);
@@ -55,12 +56,13 @@ rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path
   });
 }
 
-rankfold_status rankfold_corpus_from_texts(rankfold_context* context, const char* const* texts, const size_t* lengths,
-                                           int64_t count, rankfold_corpus** corpus) {
+rankfold_status rankfold_corpus_from_texts(rankfold_context* context, const char* const* texts,
+                                           const size_t* lengths, int64_t count, rankfold_corpus** corpus) {
   return guard(context, [&](const Monitor& /*monitor*/) {
     rankfold_corpus*& result = output(corpus, "corpus");
     require(texts, "texts");
-    Corpus borrowed{"the corpus", std::vector<std::string_view>(at_least(count, 1, "the number of texts")), {}, {}};
+    Corpus borrowed{
+        "the corpus", std::vector<std::string_view>(at_least(count, 1, "the number of texts")), {}, {}};
     parallel_ranges(count, 256, [&](Range share) {
       for (Index i = share.begin; i < share.end; ++i) {
         require(texts[i], "an element of texts");
@@ -93,17 +95,21 @@ rankfold_status rankfold_vectorize(rankfold_context* context, const rankfold_cor
   });
 }
 
-rankfold_status rankfold_matrix_from_csr(rankfold_context* context, const rankfold_csr* csr, rankfold_matrix** matrix) {
+rankfold_status rankfold_matrix_from_csr(rankfold_context* context, const rankfold_csr* csr,
+                                         rankfold_matrix** matrix) {
   return guard(context, [&](const Monitor& /*monitor*/) {
     rankfold_matrix*& result = output(matrix, "matrix");
     const rankfold_csr given = read_struct(require(csr, "csr"), {});
     if (enumerator(given.precision, RANKFOLD_FLOAT64, "precision") == RANKFOLD_PRECISION_AUTO) {
-      throw Error(ErrorKind::invalid_argument, "`precision` must say whether the values are float32 or float64");
+      throw Error(ErrorKind::invalid_argument,
+                  "`precision` must say whether the values are float32 or float64");
     }
-    const Index last_offset = require(given.offsets, "offsets")[at_least(given.rows, 1, "the number of rows")];
+    const Index last_offset =
+        require(given.offsets, "offsets")[at_least(given.rows, 1, "the number of rows")];
     if (last_offset != given.nonzeros) {
-      throw Error(ErrorKind::invalid_input,
-                  fmt::format("the last row offset is {}, but there are {} nonzeros", last_offset, given.nonzeros));
+      throw Error(
+          ErrorKind::invalid_input,
+          fmt::format("the last row offset is {}, but there are {} nonzeros", last_offset, given.nonzeros));
     }
     if (given.nonzeros > 0) {
       require(given.columns, "columns");
@@ -119,9 +125,10 @@ rankfold_status rankfold_matrix_csr(const rankfold_matrix* matrix, rankfold_csr*
   return guard([&] {
     std::visit(
         [&]<class T>(const CsrView<T>& view) {
-          fill_struct<rankfold_csr>({0, view.rows, view.cols, view.nonzeros(), view.offsets, view.columns, view.values,
-                                     std::is_same_v<T, float> ? RANKFOLD_FLOAT32 : RANKFOLD_FLOAT64},
-                                    csr, "csr");
+          fill_struct<rankfold_csr>(
+              {0, view.rows, view.cols, view.nonzeros(), view.offsets, view.columns, view.values,
+               std::is_same_v<T, float> ? RANKFOLD_FLOAT32 : RANKFOLD_FLOAT64},
+              csr, "csr");
         },
         require(matrix, "matrix")->matrix.view());
   });
@@ -131,7 +138,8 @@ const char* rankfold_matrix_term(const rankfold_matrix* matrix, int64_t column) 
   return matrix != nullptr ? term_of(matrix->labels.get(), column) : nullptr;
 }
 
-rankfold_status rankfold_matrix_save(rankfold_context* context, const rankfold_matrix* matrix, const char* path) {
+rankfold_status rankfold_matrix_save(rankfold_context* context, const rankfold_matrix* matrix,
+                                     const char* path) {
   return guard(context, [&](const Monitor& monitor) {
     require(path, "path");
     matrix != nullptr ? save_matrix(*matrix, path, monitor) : check_matrix_path(path);

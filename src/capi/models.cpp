@@ -23,7 +23,8 @@ Precision precision_of(const rankfold_precision& field) {
 
 SvdRequest svd_request(const rankfold_svd_options* options) {
   const rankfold_svd_options given = read_struct(require(options, "options"), kSvdDefaults);
-  const bool randomized = enumerator(given.solver, RANKFOLD_SVD_RANDOMIZED, "solver") == RANKFOLD_SVD_RANDOMIZED;
+  const bool randomized =
+      enumerator(given.solver, RANKFOLD_SVD_RANDOMIZED, "solver") == RANKFOLD_SVD_RANDOMIZED;
   return {{.rank = given.k,
            .solver = randomized ? SvdSolver::randomized : SvdSolver::lanczos,
            .tolerance = given.tolerance,
@@ -48,13 +49,15 @@ NmfRequest nmf_request(const rankfold_nmf_options* options) {
 template <class Options, class Request>
 rankfold_status factorize(rankfold_context* context, const rankfold_matrix* matrix, const Options* options,
                           Request (*read_request)(const Options*),
-                          Model (*fit)(Device&, const Dataset&, const Request&, const Monitor&), rankfold_model** model) {
+                          Model (*fit)(Device&, const Dataset&, const Request&, const Monitor&),
+                          rankfold_model** model) {
   return guard(context, [&](const Monitor& monitor) {
     rankfold_model*& result = output(model, "model");
     const Request request = read_request(options);
     const Dataset& data = *require(matrix, "matrix");
-    result = new rankfold_model{context->devices.solve(data.matrix.nonzeros(), request.options.rank, monitor,
-                                                       [&](Device& device) { return fit(device, data, request, monitor); })};
+    result = new rankfold_model{
+        context->devices.solve(data.matrix.nonzeros(), request.options.rank, monitor,
+                               [&](Device& device) { return fit(device, data, request, monitor); })};
   });
 }
 
@@ -69,14 +72,18 @@ const void* data_of(const AnyDenseMatrix& matrix) {
 using namespace rankfold;
 using namespace rankfold::capi;
 
-void rankfold_svd_options_init(rankfold_svd_options* options, size_t size) { write_struct(kSvdDefaults, options, size); }
+void rankfold_svd_options_init(rankfold_svd_options* options, size_t size) {
+  write_struct(kSvdDefaults, options, size);
+}
 
 rankfold_status rankfold_svd(rankfold_context* context, const rankfold_matrix* matrix,
                              const rankfold_svd_options* options, rankfold_model** model) {
   return factorize(context, matrix, options, svd_request, fit_svd, model);
 }
 
-void rankfold_nmf_options_init(rankfold_nmf_options* options, size_t size) { write_struct(kNmfDefaults, options, size); }
+void rankfold_nmf_options_init(rankfold_nmf_options* options, size_t size) {
+  write_struct(kNmfDefaults, options, size);
+}
 
 rankfold_status rankfold_nmf(rankfold_context* context, const rankfold_matrix* matrix,
                              const rankfold_nmf_options* options, rankfold_model** model) {
@@ -107,13 +114,15 @@ rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_mo
   });
 }
 
-rankfold_status rankfold_model_top_terms(rankfold_context* context, const rankfold_model* model, rankfold_pole pole,
-                                         int64_t count, int64_t* columns, double* weights) {
+rankfold_status rankfold_model_top_terms(rankfold_context* context, const rankfold_model* model,
+                                         rankfold_pole pole, int64_t count, int64_t* columns,
+                                         double* weights) {
   return guard(context, [&](const Monitor& /*monitor*/) {
     require(columns, "columns");
     require(weights, "weights");
     const auto side = static_cast<Pole>(enumerator(pole, RANKFOLD_NEGATIVE, "pole"));
-    for (std::vector<WeightedTerm>& topic : top_terms(*require(model, "model"), side, at_least(count, 1, "--top"))) {
+    for (std::vector<WeightedTerm>& topic :
+         top_terms(*require(model, "model"), side, at_least(count, 1, "--top"))) {
       topic.resize(count, {-1, 0});
       for (const WeightedTerm& entry : topic) {
         *columns++ = entry.term;
@@ -127,7 +136,8 @@ const char* rankfold_model_term(const rankfold_model* model, int64_t column) {
   return model != nullptr ? term_of(model->labels.get(), column) : nullptr;
 }
 
-rankfold_status rankfold_model_save(rankfold_context* context, const rankfold_model* model, const char* path) {
+rankfold_status rankfold_model_save(rankfold_context* context, const rankfold_model* model,
+                                    const char* path) {
   return guard(context, [&](const Monitor& monitor) {
     require(path, "path");
     model != nullptr ? save_model(*model, path, monitor) : check_model_path(path);
@@ -137,15 +147,17 @@ rankfold_status rankfold_model_save(rankfold_context* context, const rankfold_mo
 void rankfold_model_free(rankfold_model* model) { delete model; }
 
 rankfold_status rankfold_verify(rankfold_context* context, const rankfold_matrix* matrix,
-                                const rankfold_svd_options* options, void (*visit)(void*, const rankfold_check*),
-                                void* user) {
+                                const rankfold_svd_options* options,
+                                void (*visit)(void*, const rankfold_check*), void* user) {
   return guard(context, [&](const Monitor& monitor) {
     require(visit, "visit");
     const SvdRequest request = svd_request(options);
     if (request.options.solver != SvdSolver::lanczos) {
-      throw Error(ErrorKind::invalid_argument, "verification uses the Lanczos solver, not the randomized one");
+      throw Error(ErrorKind::invalid_argument,
+                  "verification uses the Lanczos solver, not the randomized one");
     }
-    const Verification result = verify(context->devices.fastest(), *require(matrix, "matrix"), request, monitor);
+    const Verification result =
+        verify(context->devices.fastest(), *require(matrix, "matrix"), request, monitor);
     for (const Check& check : result.checks) {
       const rankfold_check view{sizeof view,
                                 result.device.c_str(),

@@ -22,11 +22,13 @@ void add_choice(CLI::App& app, const std::string& name, Enum& target,
   const auto choose = [name, names, choices, &target](const std::string& given) {
     const auto found = std::ranges::find(names, given);
     if (found == names.end()) {
-      throw Failure(kBadUsage, fmt::format("{} must be one of {}, not \"{}\"", name, fmt::join(names, ", "), given));
+      throw Failure(kBadUsage,
+                    fmt::format("{} must be one of {}, not \"{}\"", name, fmt::join(names, ", "), given));
     }
     target = choices[found - names.begin()].second;
   };
-  app.add_option_function<std::string>(name, choose, help)->type_name(fmt::format("{}", fmt::join(names, "|")));
+  app.add_option_function<std::string>(name, choose, help)
+      ->type_name(fmt::format("{}", fmt::join(names, "|")));
 }
 
 /// In decimal only: CLI11 would read 010 as eight.
@@ -37,14 +39,16 @@ CLI::Option* add_integer(CLI::App& app, const std::string& name, Target& target,
     Integer value = 0;
     const auto [end, error] = std::from_chars(given.data(), given.data() + given.size(), value);
     if (error != std::errc() || end != given.data() + given.size() || value < lowest) {
-      throw Failure(kBadUsage, fmt::format("{} must be a whole number from {} up, not \"{}\"", name, lowest, given));
+      throw Failure(kBadUsage,
+                    fmt::format("{} must be a whole number from {} up, not \"{}\"", name, lowest, given));
     }
     target = value;
   };
   return app.add_option_function<std::string>(name, parse, help)->type_name("N");
 }
 
-CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const char* name, const char* help) {
+CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const char* name,
+                      const char* help) {
   CLI::App& sub = *app.add_subcommand(name, help);
   sub.callback([&arguments, command] { arguments.command = command; });
   sub.add_flag("--json", arguments.json, "Print one JSON object");
@@ -60,10 +64,14 @@ void add_text_options(CLI::App& app, Arguments& arguments) {
              "How terms are weighted (default: tfidf)");
   app.add_option("--stop-words", arguments.stop_words, "Words to leave out (default: english)")
       ->type_name("english|none|FILE");
-  app.add_option("--format", arguments.format, "The input's format (default: by its name)")->type_name("txt|jsonl");
-  app.add_option("--encoding", arguments.encoding, "The input's encoding (default: utf-8)")->type_name("NAME");
-  app.add_option("--text-field", arguments.text_field, "The JSON field of the text (default: text)")->type_name("NAME");
-  app.add_option("--id-field", arguments.id_field, "The JSON field of the id (default: id)")->type_name("NAME");
+  app.add_option("--format", arguments.format, "The input's format (default: by its name)")
+      ->type_name("txt|jsonl");
+  app.add_option("--encoding", arguments.encoding, "The input's encoding (default: utf-8)")
+      ->type_name("NAME");
+  app.add_option("--text-field", arguments.text_field, "The JSON field of the text (default: text)")
+      ->type_name("NAME");
+  app.add_option("--id-field", arguments.id_field, "The JSON field of the id (default: id)")
+      ->type_name("NAME");
   add_integer<int>(app, "--threads", arguments.threads, 0, "CPU threads (default: all)");
 }
 
@@ -87,8 +95,10 @@ void add_model_options(CLI::App& app, Arguments& arguments) {
 
 void add_commands(CLI::App& app, Arguments& arguments) {
   const std::string residual_help = "The largest residual of the SVD (default: 1e-3)";
-  CLI::App& nmf = add_command(app, arguments, Command::nmf, "nmf", "Find topics by non-negative factorization");
-  add_solver_options(nmf, arguments, "Stop when iterations gain less than this share of the fit (default: 1e-5)");
+  CLI::App& nmf =
+      add_command(app, arguments, Command::nmf, "nmf", "Find topics by non-negative factorization");
+  add_solver_options(nmf, arguments,
+                     "Stop when three iterations gain less than this share of the fit (default: 2e-5)");
   add_model_options(nmf, arguments);
   add_choice(nmf, "--solver", arguments.solver, {{"hals", RANKFOLD_SVD_AUTO}}, "Extrapolated HALS");
 
@@ -96,17 +106,24 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_solver_options(svd, arguments, residual_help);
   add_model_options(svd, arguments);
   add_choice(svd, "--solver", arguments.solver,
-             {{"auto", RANKFOLD_SVD_AUTO}, {"lanczos", RANKFOLD_SVD_LANCZOS}, {"randomized", RANKFOLD_SVD_RANDOMIZED}},
+             {{"auto", RANKFOLD_SVD_AUTO},
+              {"lanczos", RANKFOLD_SVD_LANCZOS},
+              {"randomized", RANKFOLD_SVD_RANDOMIZED}},
              "auto is lanczos");
   add_integer<std::int64_t>(svd, "--block-width", arguments.block_width, 2, "Lanczos: vectors per pass");
-  add_integer<std::int64_t>(svd, "--oversamples", arguments.oversamples, 0, "Randomized: extra columns (default: 10)");
-  add_integer<std::int64_t>(svd, "--power-iterations", arguments.power_iterations, 0, "Randomized: passes (default: 5)");
+  add_integer<std::int64_t>(svd, "--oversamples", arguments.oversamples, 0,
+                            "Randomized: extra columns (default: 10)");
+  add_integer<std::int64_t>(svd, "--power-iterations", arguments.power_iterations, 0,
+                            "Randomized: passes (default: 5)");
 
-  CLI::App& vectorize = add_command(app, arguments, Command::vectorize, "vectorize", "Turn text into a sparse matrix");
+  CLI::App& vectorize =
+      add_command(app, arguments, Command::vectorize, "vectorize", "Turn text into a sparse matrix");
   add_text_options(vectorize, arguments);
-  vectorize.add_option("-o,--output", arguments.output, "Save the matrix")->type_name("MATRIX.npz|MATRIX.mtx");
+  vectorize.add_option("-o,--output", arguments.output, "Save the matrix")
+      ->type_name("MATRIX.npz|MATRIX.mtx");
 
-  CLI::App& verify = add_command(app, arguments, Command::verify, "verify", "Check a device against the reference");
+  CLI::App& verify =
+      add_command(app, arguments, Command::verify, "verify", "Check a device against the reference");
   add_solver_options(verify, arguments, residual_help);
 
   add_command(app, arguments, Command::doctor, "doctor", "List the devices, and why any is unavailable");

@@ -29,7 +29,9 @@ Owner<rankfold_context> make_context(const Arguments& arguments) {
       show_progress(phase, done, total);
       return interrupted() ? 1 : 0;
     };
-    options.on_warning = [](void* /*user*/, const char* message) { print_message(fmt::format("warning: {}", message)); };
+    options.on_warning = [](void* /*user*/, const char* message) {
+      print_message(fmt::format("warning: {}", message));
+    };
   }
   return make(rankfold_context_free, rankfold_context_create, &options);
 }
@@ -51,14 +53,16 @@ class Job {
   }
 
   Owner<rankfold_matrix> load_matrix() {
-    const rankfold_read_options reading{sizeof reading, or_null(arguments_.format), or_null(arguments_.encoding),
-                                        or_null(arguments_.text_field), or_null(arguments_.id_field)};
+    const rankfold_read_options reading{sizeof reading, or_null(arguments_.format),
+                                        or_null(arguments_.encoding), or_null(arguments_.text_field),
+                                        or_null(arguments_.id_field)};
     const auto corpus = timed("read", [&] {
       return make(rankfold_corpus_free, rankfold_corpus_read, context(), arguments_.input.c_str(), &reading);
     });
     const rankfold_text_options text{sizeof text, arguments_.weighting, or_null(arguments_.stop_words)};
-    auto matrix =
-        timed("vectorize", [&] { return make(rankfold_matrix_free, rankfold_vectorize, context(), corpus.get(), &text); });
+    auto matrix = timed("vectorize", [&] {
+      return make(rankfold_matrix_free, rankfold_vectorize, context(), corpus.get(), &text);
+    });
     rankfold_csr csr{.size = sizeof csr};
     check(rankfold_matrix_csr(matrix.get(), &csr));
     result_ = {{"documents", csr.rows}, {"terms", csr.cols}, {"nonzeros", csr.nonzeros}};
@@ -67,7 +71,8 @@ class Job {
 
   /// With no handle it only checks the path, so that a typing mistake does not cost the work.
   template <class Handle>
-  void save(rankfold_status (*write)(rankfold_context*, const Handle*, const char*), const Handle* handle = nullptr) {
+  void save(rankfold_status (*write)(rankfold_context*, const Handle*, const char*),
+            const Handle* handle = nullptr) {
     if (arguments_.output.empty()) return;
     const DeferredInterrupts deferred;
     check(write(context(), handle, arguments_.output.c_str()));
@@ -126,7 +131,8 @@ void add_top_terms(Job& job, const rankfold_model* model, const rankfold_model_i
   }
 }
 
-void describe_model(Job& job, const rankfold_model* model, const rankfold_model_info& info, std::int64_t top) {
+void describe_model(Job& job, const rankfold_model* model, const rankfold_model_info& info,
+                    std::int64_t top) {
   job.result().update({{"device", info.device},
                        {"solver", info.solver},
                        {"precision", info.precision == RANKFOLD_FLOAT32 ? "f32" : "f64"},
@@ -134,10 +140,12 @@ void describe_model(Job& job, const rankfold_model* model, const rankfold_model_
                        {"iterations", info.iterations},
                        {"energy", info.energy}});
   if (info.kind == RANKFOLD_SVD) {
-    job.result().update({{"singular_values", std::vector(info.singular_values, info.singular_values + info.k)},
-                         {"residuals", std::vector(info.residuals, info.residuals + info.k)}});
+    job.result().update(
+        {{"singular_values", std::vector(info.singular_values, info.singular_values + info.k)},
+         {"residuals", std::vector(info.residuals, info.residuals + info.k)}});
   } else {
-    job.result().update({{"error", info.error}, {"loss", info.error * info.error / 2}, {"dead_topics", info.dead_topics}});
+    job.result().update(
+        {{"error", info.error}, {"loss", info.error * info.error / 2}, {"dead_topics", info.dead_topics}});
   }
   add_top_terms(job, model, info, RANKFOLD_POSITIVE, top);
   if (info.kind == RANKFOLD_SVD) add_top_terms(job, model, info, RANKFOLD_NEGATIVE, top);
@@ -145,7 +153,8 @@ void describe_model(Job& job, const rankfold_model* model, const rankfold_model_
 
 /// Says how an unconverged model falls short, and returns the exit status.
 int report_shortfall(const Arguments& arguments, const rankfold_model_info& info) {
-  std::string message = fmt::format("NMF was still improving after {} iterations; raise --max-iter or --tol", info.iterations);
+  std::string message =
+      fmt::format("NMF was still improving after {} iterations; raise --max-iter or --tol", info.iterations);
   const bool randomized = arguments.solver == RANKFOLD_SVD_RANDOMIZED;
   if (info.kind == RANKFOLD_SVD) {
     const char* advice = "raise --tol";
@@ -166,8 +175,8 @@ Outcome factorize(const Arguments& arguments, const Options& options, Fit fit) {
   Job job(arguments);
   job.save(rankfold_model_save);
   const auto matrix = job.load_matrix();
-  const auto model =
-      job.timed("factorize", [&] { return make(rankfold_model_free, fit, job.context(), matrix.get(), &options); });
+  const auto model = job.timed(
+      "factorize", [&] { return make(rankfold_model_free, fit, job.context(), matrix.get(), &options); });
   job.save<rankfold_model>(rankfold_model_save, model.get());
   rankfold_model_info info{.size = sizeof info};
   check(rankfold_model_get_info(model.get(), &info));
@@ -198,8 +207,9 @@ Outcome verify(const Arguments& arguments) {
                                 {"limit", measured ? Json(found->limit) : Json()},
                                 {"verdict", kVerdicts.at(found->verdict)}});
   };
-  check(job.timed("factorize",
-                  [&] { return rankfold_verify(job.context(), matrix.get(), &options, add_check, &job.result()); }));
+  check(job.timed("factorize", [&] {
+    return rankfold_verify(job.context(), matrix.get(), &options, add_check, &job.result());
+  }));
   return job.finish(job.result()["agrees"] ? kSuccess : kNotAccurate);
 }
 

@@ -17,7 +17,8 @@ inline constexpr int kNotAccurate = 3;
 
 class Failure : public std::runtime_error {
  public:
-  Failure(int exit_status, const std::string& message) : std::runtime_error(message), exit_status_(exit_status) {}
+  Failure(int exit_status, const std::string& message)
+      : std::runtime_error(message), exit_status_(exit_status) {}
 
   [[nodiscard]] int exit_status() const { return exit_status_; }
 
@@ -27,8 +28,8 @@ class Failure : public std::runtime_error {
 
 inline void check(rankfold_status status) {
   if (status == RANKFOLD_OK) return;
-  const bool bad_usage =
-      status == RANKFOLD_INVALID_ARGUMENT || status == RANKFOLD_INVALID_INPUT || status == RANKFOLD_DEVICE_UNAVAILABLE;
+  const bool bad_usage = status == RANKFOLD_INVALID_ARGUMENT || status == RANKFOLD_INVALID_INPUT ||
+                         status == RANKFOLD_DEVICE_UNAVAILABLE;
   throw Failure(bad_usage ? kBadUsage : kOtherFailure, rankfold_last_error());
 }
 

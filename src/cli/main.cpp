@@ -14,11 +14,13 @@ int run(int argc, const char* const* argv) {
   if (!arguments) return kSuccess;
   handle_interrupts();
   const Outcome outcome = run_command(*arguments);
-  const std::string text = arguments->json ? outcome.result.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"
-                                           : plain_output(arguments->command, outcome.result);
+  const std::string text = arguments->json
+                               ? outcome.result.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"
+                               : plain_output(arguments->command, outcome.result);
   clear_progress();
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-    throw Failure(kOtherFailure, "cannot write to standard output: " + std::generic_category().message(errno));
+    throw Failure(kOtherFailure,
+                  "cannot write to standard output: " + std::generic_category().message(errno));
   }
   return outcome.exit_status;
 }

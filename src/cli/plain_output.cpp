@@ -23,13 +23,15 @@ std::string words(const Json& terms) {
 
 std::string matrix_line(const Json& result) {
   const Json& seconds = result["seconds"];
-  return fmt::format("{}, {}, {} in {:.3f} s\n", counted(result["documents"], "document"), counted(result["terms"], "term"),
-                     counted(result["nonzeros"], "nonzero"), seconds["read"].get<double>() + seconds["vectorize"].get<double>());
+  return fmt::format("{}, {}, {} in {:.3f} s\n", counted(result["documents"], "document"),
+                     counted(result["terms"], "term"), counted(result["nonzeros"], "nonzero"),
+                     seconds["read"].get<double>() + seconds["vectorize"].get<double>());
 }
 
 std::string solver_line(const char* name, const Json& result) {
-  return fmt::format("{} by {} on {} ({}): {} in {:.3f} s\n", name, text_of(result["solver"]), text_of(result["device"]),
-                     text_of(result["precision"]), counted(result["iterations"], "iteration"),
+  return fmt::format("{} by {} on {} ({}): {} in {:.3f} s\n", name, text_of(result["solver"]),
+                     text_of(result["device"]), text_of(result["precision"]),
+                     counted(result["iterations"], "iteration"),
                      result["seconds"]["factorize"].get<double>());
 }
 
@@ -39,9 +41,11 @@ std::string svd_output(const Json& result) {
   text += fmt::format("{:>5}  {:>11}  {:>8}    {}\n", "topic", "sigma", "residual", "terms");
   for (std::size_t i = 0; i < result["topics"].size(); ++i) {
     const Json& topic = result["topics"][i];
-    text += fmt::format("{:>5}  {:>#11.6g}  {:>8.1e}  + {}\n", i + 1, result["singular_values"][i].get<double>(),
-                        result["residuals"][i].get<double>(), words(topic["terms"]));
-    if (!topic["opposite_terms"].empty()) text += fmt::format("{:30}- {}\n", "", words(topic["opposite_terms"]));
+    text +=
+        fmt::format("{:>5}  {:>#11.6g}  {:>8.1e}  + {}\n", i + 1, result["singular_values"][i].get<double>(),
+                    result["residuals"][i].get<double>(), words(topic["terms"]));
+    if (!topic["opposite_terms"].empty())
+      text += fmt::format("{:30}- {}\n", "", words(topic["opposite_terms"]));
   }
   return text;
 }
@@ -57,12 +61,15 @@ std::string nmf_output(const Json& result) {
 }
 
 std::string verify_output(const Json& result) {
-  const auto number = [](const Json& value) { return value.is_null() ? "-" : fmt::format("{:.1e}", value.get<double>()); };
+  const auto number = [](const Json& value) {
+    return value.is_null() ? "-" : fmt::format("{:.1e}", value.get<double>());
+  };
   constexpr const char* kRow = "{:<17}  {:>7}  {:>7}  {:<7}  {}\n";
   std::string text = "\n" + fmt::format(kRow, "check", "value", "limit", "verdict", "");
   for (const Json& check : result["checks"]) {
     text += fmt::format(kRow, text_of(check["name"]), number(check["value"]), number(check["limit"]),
-                        check["value"].is_null() ? "-" : text_of(check["verdict"]), text_of(check["description"]));
+                        check["value"].is_null() ? "-" : text_of(check["verdict"]),
+                        text_of(check["description"]));
   }
   return text + fmt::format("\n{} {} with the float64 reference.\n", text_of(result["device"]),
                             result["agrees"] ? "agrees" : "DISAGREES");
@@ -71,8 +78,8 @@ std::string verify_output(const Json& result) {
 std::string doctor_output(const Json& result) {
   std::string text = fmt::format("rankfold {}\n", text_of(result["version"]));
   for (const Json& device : result["devices"]) {
-    text += fmt::format("{:<10} {:<12} {}\n", text_of(device["name"]), device["available"] ? "ready" : "unavailable",
-                        text_of(device["detail"]));
+    text += fmt::format("{:<10} {:<12} {}\n", text_of(device["name"]),
+                        device["available"] ? "ready" : "unavailable", text_of(device["detail"]));
   }
   return text;
 }

@@ -19,7 +19,9 @@ std::atomic<bool> progress_is_shown = false;
 std::atomic<bool> deferring = false;
 std::atomic<int> pending_signal = 0;
 
-void write_error(std::string_view text) { [[maybe_unused]] const auto ignored = write(STDERR_FILENO, text.data(), text.size()); }
+void write_error(std::string_view text) {
+  [[maybe_unused]] const auto ignored = write(STDERR_FILENO, text.data(), text.size());
+}
 
 /// By the signal itself, so that a shell script that runs us stops too.
 void die_by(int signal) {
@@ -43,7 +45,8 @@ std::string printable(std::string_view text) {
     UChar32 c = 0;
     U8_NEXT(bytes, at, text.size(), c);
     const bool is_control = c < 0x20 || (c >= 0x7F && c < 0xA0);
-    for (std::size_t i = start; i < at; ++i) result += is_control ? fmt::format("\\x{:02X}", bytes[i]) : std::string(1, text[i]);
+    for (std::size_t i = start; i < at; ++i)
+      result += is_control ? fmt::format("\\x{:02X}", bytes[i]) : std::string(1, text[i]);
   }
   return result;
 }

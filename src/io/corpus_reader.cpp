@@ -27,15 +27,17 @@ std::vector<std::string_view> split_lines(std::string_view text) {
 std::string format_of(const std::filesystem::path& path, const ReadOptions& options) {
   if (!options.format.empty()) {
     if (options.format == "txt" || options.format == "jsonl") return options.format;
-    throw Error(ErrorKind::invalid_argument, fmt::format("--format must be txt or jsonl, not {}", options.format));
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("--format must be txt or jsonl, not {}", options.format));
   }
   const std::string extension = content_extension(path);
   if (path == "-" || extension == ".txt") return "txt";
   if (extension == ".jsonl" || extension == ".ndjson") return "jsonl";
-  throw Error(ErrorKind::invalid_input,
-              fmt::format("cannot tell the format of {} from its name: give a folder, a .txt or a .jsonl file, or "
-                          "say --format txt or --format jsonl",
-                          path.string()));
+  throw Error(
+      ErrorKind::invalid_input,
+      fmt::format("cannot tell the format of {} from its name: give a folder, a .txt or a .jsonl file, or "
+                  "say --format txt or --format jsonl",
+                  path.string()));
 }
 
 Corpus read_file(const std::filesystem::path& path, const ReadOptions& options, const Monitor& monitor) {
@@ -46,7 +48,8 @@ Corpus read_file(const std::filesystem::path& path, const ReadOptions& options, 
     corpus = parse_json_lines(text, split_lines(text.view()), display_name(path), options);
   } else {
     corpus.texts = split_lines(text.view());
-    for (Index line = 1; line <= std::ssize(corpus.texts); ++line) corpus.ids.push_back(fmt::format_int(line).c_str());
+    for (Index line = 1; line <= std::ssize(corpus.texts); ++line)
+      corpus.ids.push_back(fmt::format_int(line).c_str());
   }
   corpus.storage.push_back(text.release());
   return corpus;
@@ -58,17 +61,24 @@ Corpus read_corpus(const std::filesystem::path& path, const ReadOptions& options
   require_known_encoding(options.encoding);
   std::error_code failure;
   const bool is_folder = path != "-" && std::filesystem::is_directory(path, failure);
-  if (failure) throw Error(ErrorKind::invalid_input, fmt::format("cannot read {}: {}", path.string(), failure.message()));
+  if (failure)
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("cannot read {}: {}", path.string(), failure.message()));
   if (is_folder && !options.format.empty()) {
-    throw Error(ErrorKind::invalid_argument, fmt::format("--format is for files, but {} is a folder", path.string()));
-  }
-  if (!(options.text_field + options.id_field).empty() && (is_folder || format_of(path, options) != "jsonl")) {
     throw Error(ErrorKind::invalid_argument,
-                fmt::format("--text-field and --id-field are for JSON Lines, which {} is not", display_name(path)));
+                fmt::format("--format is for files, but {} is a folder", path.string()));
   }
-  Corpus corpus = is_folder ? read_folder(path, options.encoding, monitor) : read_file(path, options, monitor);
+  if (!(options.text_field + options.id_field).empty() &&
+      (is_folder || format_of(path, options) != "jsonl")) {
+    throw Error(
+        ErrorKind::invalid_argument,
+        fmt::format("--text-field and --id-field are for JSON Lines, which {} is not", display_name(path)));
+  }
+  Corpus corpus =
+      is_folder ? read_folder(path, options.encoding, monitor) : read_file(path, options, monitor);
   corpus.source = display_name(path);
-  if (corpus.texts.empty()) throw Error(ErrorKind::invalid_input, fmt::format("{} has no documents", corpus.source));
+  if (corpus.texts.empty())
+    throw Error(ErrorKind::invalid_input, fmt::format("{} has no documents", corpus.source));
   return corpus;
 }
 

@@ -62,11 +62,12 @@ FileBytes convert_to_utf8(FileBytes bytes, const std::string& encoding, const st
     char* target = spare.data();
     ucnv_convertEx(target_converter.getAlias(), source_converter.getAlias(), &target,
                    target + std::min(std::ssize(spare), kPiece), &next, next + std::min(remaining, kPiece),
-                   pivot.data(), &pivot_source, &pivot_target, pivot.data() + pivot.size(), 0, last ? 1 : 0, &status);
+                   pivot.data(), &pivot_source, &pivot_target, pivot.data() + pivot.size(), 0, last ? 1 : 0,
+                   &status);
     text.grow(target - spare.data());
     if (U_FAILURE(status) != 0 && status != U_BUFFER_OVERFLOW_ERROR) {
-      throw Error(ErrorKind::invalid_input,
-                  fmt::format("{}, byte {}: not valid {}; check --encoding", name, next - source.data(), encoding));
+      throw Error(ErrorKind::invalid_input, fmt::format("{}, byte {}: not valid {}; check --encoding", name,
+                                                        next - source.data(), encoding));
     }
   }
   return text;
@@ -83,8 +84,8 @@ void require_utf8_text(std::string_view text, const std::string& name, const cha
   if (is_utf8(text) && text.find('\0') == std::string_view::npos) return;
   const std::size_t at = first_bad_byte(text);
   throw Error(ErrorKind::invalid_input,
-              fmt::format("{}, line {}: byte 0x{:02X} is not UTF-8 text; {}", name, line_after(text.substr(0, at)),
-                          static_cast<unsigned char>(text[at]), advice));
+              fmt::format("{}, line {}: byte 0x{:02X} is not UTF-8 text; {}", name,
+                          line_after(text.substr(0, at)), static_cast<unsigned char>(text[at]), advice));
 }
 
 FileBytes read_text(const std::filesystem::path& path, const std::string& encoding, const Monitor& monitor) {

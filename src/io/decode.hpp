@@ -16,7 +16,8 @@ bool is_utf8(std::string_view text);
 
 std::string_view without_byte_order_mark(std::string_view text);
 
-inline constexpr const char* kEncodingAdvice = "name the encoding with --encoding, such as windows-1252 or utf-16";
+inline constexpr const char* kEncodingAdvice =
+    "name the encoding with --encoding, such as windows-1252 or utf-16";
 
 /// Throws an error that names the line of the first NUL, or of the first byte that is not UTF-8.
 void require_utf8_text(std::string_view text, const std::string& name, const char* advice = kEncodingAdvice);

@@ -24,7 +24,9 @@ std::span<char> FileBytes::spare() {
   return {buffer_.data() + end_, buffer_.end() - kPadding};
 }
 
-std::string display_name(const std::filesystem::path& path) { return path == "-" ? "standard input" : path.string(); }
+std::string display_name(const std::filesystem::path& path) {
+  return path == "-" ? "standard input" : path.string();
+}
 
 FileBytes read_bytes(const std::filesystem::path& path, const Monitor& monitor) {
   const std::unique_ptr<archive, decltype(&archive_read_free)> owner(archive_read_new(), archive_read_free);
@@ -39,8 +41,9 @@ FileBytes read_bytes(const std::filesystem::path& path, const Monitor& monitor) 
 
   const auto damaged = [&] {
     const char* cause = archive_error_string(reader);
-    return Error(ErrorKind::invalid_input, fmt::format("cannot read {}, which is damaged or cut short: {}",
-                                                       display_name(path), cause != nullptr ? cause : "bad data"));
+    return Error(ErrorKind::invalid_input,
+                 fmt::format("cannot read {}, which is damaged or cut short: {}", display_name(path),
+                             cause != nullptr ? cause : "bad data"));
   };
   if (archive_read_open_filename(reader, path == "-" ? nullptr : path.c_str(), kReadBlock) != ARCHIVE_OK) {
     const int code = archive_errno(reader);

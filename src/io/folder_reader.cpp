@@ -35,7 +35,8 @@ void list_files(const fs::path& root, const fs::path& relative, std::vector<fs::
 /// Nothing for a binary file. A .txt file is never taken for one: it is text in some other encoding.
 std::optional<FileBytes> read_document(const fs::path& path, const std::string& encoding) {
   FileBytes text = convert_to_utf8(read_bytes(path, Monitor()), encoding, path);
-  if (text.view().find('\0') != std::string_view::npos && content_extension(path) != ".txt") return std::nullopt;
+  if (text.view().find('\0') != std::string_view::npos && content_extension(path) != ".txt")
+    return std::nullopt;
   require_utf8_text(text.view(), path);
   return text;
 }
@@ -70,8 +71,9 @@ Corpus read_folder(const fs::path& folder, const std::string& encoding, const Mo
     }
   }
   if (!skipped.empty()) {
-    monitor.warn(fmt::format("skipped {} binary file{} in {}, such as {} (UTF-16 text needs --encoding utf-16)",
-                             skipped.size(), skipped.size() == 1 ? "" : "s", folder.string(), skipped.front()));
+    monitor.warn(
+        fmt::format("skipped {} binary file{} in {}, such as {} (UTF-16 text needs --encoding utf-16)",
+                    skipped.size(), skipped.size() == 1 ? "" : "s", folder.string(), skipped.front()));
   }
   return corpus;
 }

@@ -38,16 +38,19 @@ class RecordParser {
     throw Error(ErrorKind::invalid_input, fmt::format("{}, line {}: {}", name_, number_, cause));
   }
 
-  [[noreturn]] void fail_for_field(simdjson::dom::object record, const std::string& field, const char* option) const {
+  [[noreturn]] void fail_for_field(simdjson::dom::object record, const std::string& field,
+                                   const char* option) const {
     std::vector<std::string> fields;
     for (const auto& member : record) fields.push_back(fmt::format("\"{:.40}\"", member.key));
     fields.resize(std::min<std::size_t>(fields.size(), 20));
-    fail(fmt::format("no field \"{}\" among [{}]; choose one with {}", field, fmt::join(fields, ", "), option));
+    fail(fmt::format("no field \"{}\" among [{}]; choose one with {}", field, fmt::join(fields, ", "),
+                     option));
   }
 
   [[nodiscard]] std::string_view text_of(simdjson::dom::object record) const {
     simdjson::dom::element field;
-    if (record[text_field_].get(field) != simdjson::SUCCESS) fail_for_field(record, text_field_, "--text-field");
+    if (record[text_field_].get(field) != simdjson::SUCCESS)
+      fail_for_field(record, text_field_, "--text-field");
     std::string_view text;
     if (!field.is_null() && field.get(text) != simdjson::SUCCESS) {
       fail(fmt::format("the field \"{}\" must be a string or null", text_field_));

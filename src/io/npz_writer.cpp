@@ -43,7 +43,8 @@ void NpzWriter::add_npy(const std::string& name, const std::string& type, const 
 }
 
 void NpzWriter::add_file(const std::string& name, std::initializer_list<std::string_view> parts) {
-  const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(), archive_entry_free);
+  const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                            archive_entry_free);
   Index size = 0;
   for (const std::string_view part : parts) size += std::ssize(part);
   archive_entry_set_pathname(entry.get(), name.c_str());
@@ -67,7 +68,8 @@ void NpzWriter::check(Index status) const {
   if (failure_) std::rethrow_exception(failure_);
   if (status < 0) {
     const char* cause = archive_error_string(zip_.get());
-    throw Error(ErrorKind::io, fmt::format("cannot write a zip archive: {}", cause != nullptr ? cause : "no reason"));
+    throw Error(ErrorKind::io,
+                fmt::format("cannot write a zip archive: {}", cause != nullptr ? cause : "no reason"));
   }
 }
 

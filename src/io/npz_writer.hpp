@@ -25,7 +25,7 @@ class NpzWriter {
 
   /// Adds `name`.npy.
   template <class T>
-    requires std::is_signed_v<T>
+  requires std::is_signed_v<T>
   void add_array(const std::string& name, const T* values, const std::vector<Index>& shape,
                  Layout layout = Layout::row_major) {
     std::size_t bytes = sizeof(T);
@@ -43,8 +43,8 @@ class NpzWriter {
   void commit();
 
  private:
-  void add_npy(const std::string& name, const std::string& type, const std::vector<Index>& shape, Layout layout,
-               std::string_view data);
+  void add_npy(const std::string& name, const std::string& type, const std::vector<Index>& shape,
+               Layout layout, std::string_view data);
   void check(Index status) const;
 
   OutputFile file_;

@@ -20,7 +20,8 @@ OutputFile::OutputFile(const std::filesystem::path& target, const Monitor& monit
   struct stat earlier {};
   const bool replaces = stat(target_.c_str(), &earlier) == 0;
   if (replaces && !S_ISREG(earlier.st_mode)) {
-    throw Error(ErrorKind::invalid_argument, fmt::format("cannot write {}: it is not a regular file", name_.string()));
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("cannot write {}: it is not a regular file", name_.string()));
   }
   if (replaces && access(target_.c_str(), W_OK) != 0) fail(ErrorKind::invalid_argument, errno);
 
@@ -55,7 +56,8 @@ void OutputFile::commit() {
 }
 
 void OutputFile::fail(ErrorKind kind, int code) const {
-  throw Error(kind, fmt::format("cannot write {}: {}", name_.string(), std::generic_category().message(code)));
+  throw Error(kind,
+              fmt::format("cannot write {}: {}", name_.string(), std::generic_category().message(code)));
 }
 
 }  // namespace rankfold

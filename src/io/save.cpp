@@ -20,12 +20,14 @@ constexpr int kFormatVersion = 1;
 void require_extension(const std::filesystem::path& path, bool allow_mtx) {
   const std::string extension = lower_extension(path);
   if (extension == ".npz" || (allow_mtx && extension == ".mtx")) return;
-  throw Error(ErrorKind::invalid_argument, fmt::format("cannot write {}: the name must end in {}", path.string(),
-                                                       allow_mtx ? ".npz or .mtx" : ".npz"));
+  throw Error(ErrorKind::invalid_argument, fmt::format("cannot write {}: the name must end in {}",
+                                                       path.string(), allow_mtx ? ".npz or .mtx" : ".npz"));
 }
 
 /// An id may be a file's name, which need not be UTF-8.
-std::string to_text(const Json& value) { return value.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string to_text(const Json& value) {
+  return value.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 std::string as_lines(const StringList& terms) {
   std::string lines;
@@ -35,10 +37,12 @@ std::string as_lines(const StringList& terms) {
 
 /// What matrices and models share: the labels, and a manifest that gains the text settings.
 void finish_archive(NpzWriter& archive, const char* content, const Json& details, const TextLabels* labels) {
-  Json manifest{{"format", content}, {"format_version", kFormatVersion}, {"written_by", "rankfold " RANKFOLD_VERSION}};
+  Json manifest{
+      {"format", content}, {"format_version", kFormatVersion}, {"written_by", "rankfold " RANKFOLD_VERSION}};
   manifest.update(details);
   if (labels != nullptr) {
-    manifest["text"] = {{"tokenizer", "words"}, {"weight", labels->weighting}, {"stop_words", labels->stop_words}};
+    manifest["text"] = {
+        {"tokenizer", "words"}, {"weight", labels->weighting}, {"stop_words", labels->stop_words}};
     if (!labels->idf.empty()) archive.add_array("idf", labels->idf.data(), {std::ssize(labels->idf)});
     archive.add_file("vocabulary.txt", {as_lines(labels->vocabulary)});
     Json ids = Json::array();
@@ -66,8 +70,8 @@ template <class T>
 void save_matrix_market(const CsrView<T>& matrix, const TextLabels* labels, const std::filesystem::path& path,
                         const Monitor& monitor) {
   OutputFile file(path, monitor);
-  file.write(fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n", matrix.rows, matrix.cols,
-                         matrix.nonzeros()));
+  file.write(fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n", matrix.rows,
+                         matrix.cols, matrix.nonzeros()));
   const Index pieces = divide_up(matrix.nonzeros() + 1, 2 * kElementGrain);
   std::vector<std::string> texts(thread_count());
   for (Index first = 0; first < pieces; first += std::ssize(texts)) {

@@ -47,13 +47,16 @@ std::unique_ptr<Device> open_device(const std::string& name) {
   try {
     return open_gpu(*ordinal);
   } catch (const Error& error) {
-    throw Error(ErrorKind::device_unavailable, fmt::format("--device {} is not available: {}", name, error.what()));
+    throw Error(ErrorKind::device_unavailable,
+                fmt::format("--device {} is not available: {}", name, error.what()));
   }
 }
 
 std::vector<DeviceStatus> list_devices() {
   std::vector<DeviceStatus> statuses;
-  const auto add = [&](const Device& device) { statuses.push_back({device.name(), true, device.description()}); };
+  const auto add = [&](const Device& device) {
+    statuses.push_back({device.name(), true, device.description()});
+  };
   add(*make_cpu_device());
   add(*make_reference_device());
   for (int ordinal = 0, count = 1; ordinal < count; ++ordinal) {

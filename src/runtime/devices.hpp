@@ -28,8 +28,10 @@ class DeviceChoice {
  public:
   explicit DeviceChoice(const std::string& name);
 
-  /// Solves on the device that suits a job of this size. Under "auto", one too large for the GPU moves to the CPU.
-  Model solve(Index nonzeros, Index rank, const Monitor& monitor, const std::function<Model(Device&)>& solver);
+  /// Solves on the device that suits a job of this size. Under "auto", one too large for the GPU moves to the
+  /// CPU.
+  Model solve(Index nonzeros, Index rank, const Monitor& monitor,
+              const std::function<Model(Device&)>& solver);
 
   /// The named device, or under "auto" a GPU if there is one.
   Device& fastest();

@@ -22,7 +22,8 @@ DenseMatrix<T> download(Backend<T>& backend, const BlockView<T>& block) {
 template <class T>
 void scale_columns(DenseMatrix<T>& matrix, const std::vector<double>& scales, double common) {
   std::vector<T> factors(scales.size());
-  std::ranges::transform(scales, factors.begin(), [&](double scale) { return static_cast<T>(common * scale); });
+  std::ranges::transform(scales, factors.begin(),
+                         [&](double scale) { return static_cast<T>(common * scale); });
   if (std::ranges::count(factors, T{1}) == std::ssize(factors)) return;
   parallel_ranges(matrix.rows(), kElementGrain / std::ssize(factors), [&](Range rows) {
     for (Index i = rows.begin; i < rows.end; ++i) {

@@ -14,11 +14,14 @@ struct SvdRequest {
   SvdOptions options;
   Precision precision = Precision::automatic;
   bool keep_left_vectors = false;
+  /// Whether a back end on the host may use CompactTerms.
+  bool compact_terms = true;
 };
 
 struct NmfRequest {
   NmfOptions options;
   Precision precision = Precision::automatic;
+  bool compact_terms = true;
 };
 
 /// A whole solve, from a matrix on the host to a model on the host.

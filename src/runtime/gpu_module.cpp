@@ -18,7 +18,11 @@ const std::filesystem::path kOwnFolder = [] {
 
 }  // namespace
 
-std::filesystem::path cuda_module_path() { return kOwnFolder / "librankfold_cuda.so"; }
+std::filesystem::path cuda_module_path() {
+  // The benchmarks link this code into a program.
+  return (kOwnFolder.filename() == "bin" ? kOwnFolder.parent_path() / "lib" : kOwnFolder) /
+         "librankfold_cuda.so";
+}
 
 const GpuModule& load_gpu_module(const std::filesystem::path& path) {
   if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
@@ -32,8 +36,9 @@ const GpuModule& load_gpu_module(const std::filesystem::path& path) {
   }
   const GpuModule& module = *reinterpret_cast<const GpuModule* (*)()>(entry)();
   if (std::string_view(module.build_id) != RANKFOLD_BUILD_ID) {
-    throw Error(ErrorKind::device_unavailable,
-                fmt::format("{} belongs to another build of rankfold; rebuild or reinstall both", path.string()));
+    throw Error(
+        ErrorKind::device_unavailable,
+        fmt::format("{} belongs to another build of rankfold; rebuild or reinstall both", path.string()));
   }
   return module;
 }

@@ -6,7 +6,7 @@
 
 namespace rankfold {
 
-/// librankfold_cuda.so in the folder of the binary that holds this code.
+/// librankfold_cuda.so beside the library.
 std::filesystem::path cuda_module_path();
 
 /// Throws the reason if the module is missing, cannot be loaded, or is from another build. It is never

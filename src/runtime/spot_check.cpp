@@ -28,7 +28,8 @@ std::set<Index> choose_lines(const CsrView<Value>& x, Side side) {
   const Index size = side == Side::documents ? x.rows : x.cols;
   std::mt19937_64 random(size);
   std::set<Index> chosen{0, size - 1};
-  while (std::ssize(chosen) < std::min(size, kUniformSamples)) chosen.insert(static_cast<Index>(random() % size));
+  while (std::ssize(chosen) < std::min(size, kUniformSamples))
+    chosen.insert(static_cast<Index>(random() % size));
   for (Index i = 0; i < std::min(kHeavySamples, x.nonzeros()); ++i) {
     const auto entry = static_cast<Index>(random() % x.nonzeros());
     const Index row = std::upper_bound(x.offsets, x.offsets + x.rows, entry) - x.offsets - 1;
@@ -50,7 +51,8 @@ std::vector<Line> sample_lines(const CsrView<Value>& x, double scale, Side side)
     return lines;
   }
   std::vector<std::int16_t> slots(x.cols, -1);
-  for (Index slot = 0; slot < std::ssize(lines); ++slot) slots[lines[slot].index] = static_cast<std::int16_t>(slot);
+  for (Index slot = 0; slot < std::ssize(lines); ++slot)
+    slots[lines[slot].index] = static_cast<std::int16_t>(slot);
   const Index tasks = task_count(x.nonzeros(), kElementGrain);
   std::vector<std::vector<Line>> parts(tasks, lines);
   parallel_for(tasks, [&](Index task) {
@@ -65,7 +67,8 @@ std::vector<Line> sample_lines(const CsrView<Value>& x, double scale, Side side)
   });
   parallel_for(std::ssize(lines), [&](Index slot) {
     for (const std::vector<Line>& part : parts) {
-      lines[slot].entries.insert(lines[slot].entries.end(), part[slot].entries.begin(), part[slot].entries.end());
+      lines[slot].entries.insert(lines[slot].entries.end(), part[slot].entries.begin(),
+                                 part[slot].entries.end());
     }
   });
   return lines;
@@ -114,10 +117,11 @@ std::vector<Product> sample_products(const SparseMatrix& matrix, Side side, cons
 
 void require_within(double difference, double allowance, const char* what, Index topic) {
   if (std::abs(difference) <= allowance) return;
-  throw Error(ErrorKind::device_failure,
-              fmt::format("the GPU's result failed its check on the host: {} of topic {} is off by {:.3g}, where "
-                          "{:.3g} is allowed; --device cpu avoids the GPU",
-                          what, topic + 1, std::abs(difference), allowance));
+  throw Error(
+      ErrorKind::device_failure,
+      fmt::format("the GPU's result failed its check on the host: {} of topic {} is off by {:.3g}, where "
+                  "{:.3g} is allowed; --device cpu avoids the GPU",
+                  what, topic + 1, std::abs(difference), allowance));
 }
 
 /// Compares the row sums of the Gram matrix, which cost one pass where the whole would cost k.
@@ -146,8 +150,8 @@ void check_gram(const SmallMatrix& gram, const DenseMatrix<T>& factor) {
 
 /// Each coordinate of `after` must follow from the earlier ones of `after` and the later ones of `before`.
 template <class T>
-void check_sweep(const Product& product, const SmallMatrix& gram, const std::vector<T>& step_sizes, const T* before,
-                 const T* after) {
+void check_sweep(const Product& product, const SmallMatrix& gram, const std::vector<T>& step_sizes,
+                 const T* before, const T* after) {
   const Index rank = gram.rows();
   for (Index j = 0; j < rank; ++j) {
     double fitted = 0;
@@ -158,7 +162,8 @@ void check_sweep(const Product& product, const SmallMatrix& gram, const std::vec
     }
     const double expected = std::max(0.0, before[j] + step_sizes[j] * (product.values[j] - fitted));
     require_within(after[j] - expected,
-                   step_sizes[j] * (product.allowances[j] + rounding_allowance<T>(rank) * magnitude), "an update", j);
+                   step_sizes[j] * (product.allowances[j] + rounding_allowance<T>(rank) * magnitude),
+                   "an update", j);
   }
 }
 
@@ -180,7 +185,8 @@ void spot_check_svd(const SparseMatrix& matrix, const PerSide<DenseMatrix<T>>& f
     for (const Product& product : products) {
       squares += std::pow(product.values[j] - values[j] * values[j] * factors.terms(product.index, j), 2);
     }
-    // With X v = σ u + r and Xᵀ u = σ v + s, this is a part of σ s + Xᵀ r, and of Xᵀ times the rounding in X v.
+    // With X v = σ u + r and Xᵀ u = σ v + s, this is a part of σ s + Xᵀ r, and of Xᵀ times the rounding in X
+    // v.
     const double residual = residuals[j] * (values[j] > 0 ? values[j] : values.front());
     const double rounding = rounding_allowance<T>(0) * values.front() * values[j] +
                             64 * std::numeric_limits<T>::epsilon() * matrix.scaled_squared_norm();
@@ -210,10 +216,10 @@ void spot_check_nmf(const SparseMatrix& matrix, const PerSide<DenseMatrix<T>>& f
   }
 }
 
-template void spot_check_svd(const SparseMatrix&, const PerSide<DenseMatrix<float>>&, const std::vector<double>&,
-                             const std::vector<double>&);
-template void spot_check_svd(const SparseMatrix&, const PerSide<DenseMatrix<double>>&, const std::vector<double>&,
-                             const std::vector<double>&);
+template void spot_check_svd(const SparseMatrix&, const PerSide<DenseMatrix<float>>&,
+                             const std::vector<double>&, const std::vector<double>&);
+template void spot_check_svd(const SparseMatrix&, const PerSide<DenseMatrix<double>>&,
+                             const std::vector<double>&, const std::vector<double>&);
 template void spot_check_nmf(const SparseMatrix&, const PerSide<DenseMatrix<float>>&, Backend<float>&,
                              const Operator<float>&, const PerSide<Block<float>>&);
 template void spot_check_nmf(const SparseMatrix&, const PerSide<DenseMatrix<double>>&, Backend<double>&,

@@ -13,8 +13,8 @@ template <class T>
 void spot_check_svd(const SparseMatrix& matrix, const PerSide<DenseMatrix<T>>& factors,
                     const std::vector<double>& values, const std::vector<double>& residuals);
 
-/// The device sweeps once more over a copy of each factor, and the host must get the same from `factors`. That
-/// holds however far the fit is from convergence.
+/// The device sweeps once more over a copy of each factor, and the host must get the same from `factors`.
+/// That holds however far the fit is from convergence.
 template <class T>
 void spot_check_nmf(const SparseMatrix& matrix, const PerSide<DenseMatrix<T>>& factors, Backend<T>& backend,
                     const Operator<T>& x, const PerSide<Block<T>>& on_device);

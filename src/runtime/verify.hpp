@@ -25,12 +25,12 @@ struct Verification {
   std::vector<Check> checks;
 };
 
-/// Solves the Lanczos SVD and NMF at request.options.rank on the device and on the float64 reference, from the
-/// same start, and compares them.
+/// Solves the Lanczos SVD and NMF at request.options.rank on the device and on the float64 reference, from
+/// the same start, and compares them.
 Verification verify(Device& device, const Dataset& data, SvdRequest request, const Monitor& monitor);
 
-/// The two halves of `verify`. `reference` should have one more singular triplet than `tested` where the matrix
-/// has room, because the gap after the last decides how well the subspace is defined.
+/// The two halves of `verify`. `reference` should have one more singular triplet than `tested` where the
+/// matrix has room, because the gap after the last decides how well the subspace is defined.
 std::vector<Check> compare_svd(const SparseMatrix& matrix, const Model& tested, const Model& reference);
 std::vector<Check> compare_nmf(const SparseMatrix& matrix, const Model& tested, const Model& reference);
 

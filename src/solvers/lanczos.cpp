@@ -3,9 +3,11 @@
 //
 // The basis is [locked | active]. A run starts from a random block and grows the active part, deflated by
 // the locked one. One run is enough for text. More follow in two cases:
-//  - A squares the condition number, so a run cannot resolve values far below its largest. It locks those that
+//  - A squares the condition number, so a run cannot resolve values far below its largest. It locks those
+//  that
 //    it can, and the next run finds the rest at their own scale.
-//  - A block of b vectors sees at most b copies of a value, and no residual reveals the others. When a cluster
+//  - A block of b vectors sees at most b copies of a value, and no residual reveals the others. When a
+//  cluster
 //    fills the block, runs continue until one finds nothing new.
 #include "solvers/lanczos.hpp"
 
@@ -84,7 +86,8 @@ class BlockLanczos {
       // A Q y - θ Q y = (next block) · coupling · (the newest rows of y)
       const SymmetricEigen ritz = backend_.symmetric_eigen(projection_.part({0, size}, {0, size}));
       const Assessment state =
-          assess(ritz.values, coupling ? *coupling * ritz.vectors.part(newest, {0, wanted}) : SmallMatrix(0, wanted));
+          assess(ritz.values,
+                 coupling ? *coupling * ritz.vectors.part(newest, {0, wanted}) : SmallMatrix(0, wanted));
       const bool done = state.shortfall <= 1 && (coupling || complete);
       if (done || out_of_passes) {
         const Index count = done ? state.resolvable : wanted;
@@ -95,7 +98,8 @@ class BlockLanczos {
         return;
       }
       // The eigenproblem costs as much as a pass, so skip the passes that cannot be the last.
-      next_check = passes_ + std::clamp<Index>(std::lround(std::log(state.shortfall) / std::log(kBestGain)), 1, 8);
+      next_check =
+          passes_ + std::clamp<Index>(std::lround(std::log(state.shortfall) / std::log(kBestGain)), 1, 8);
       if (full) {
         size = std::min(wanted + std::max((room - wanted) / 4, width_), room - width_);
         rotate(ritz, size);
@@ -147,7 +151,8 @@ class BlockLanczos {
     return coupling;
   }
 
-  [[nodiscard]] Assessment assess(const std::vector<double>& ritz_values, const SmallMatrix& residuals) const {
+  [[nodiscard]] Assessment assess(const std::vector<double>& ritz_values,
+                                  const SmallMatrix& residuals) const {
     const Index wanted = residuals.cols();
     const double top = std::max(ritz_values.front(), 0.0);
     const double overall_top = values_.empty() ? top : *std::ranges::max_element(values_);
@@ -157,11 +162,13 @@ class BlockLanczos {
 
     Assessment state;
     const double lowest_resolvable = std::min(top / 64, 2 * noise / options_.tolerance);
-    while (state.resolvable < wanted && ritz_values[state.resolvable] >= lowest_resolvable) ++state.resolvable;
+    while (state.resolvable < wanted && ritz_values[state.resolvable] >= lowest_resolvable)
+      ++state.resolvable;
     // What a later run deflates by must be exact, or its error would swamp the smaller values.
     const double tolerance = state.resolvable == wanted ? options_.tolerance : 0;
     for (Index i = 0; i < state.resolvable; ++i) {
-      const double ratio = std::sqrt(residuals.squared_column_norm(i)) / std::max(tolerance * ritz_values[i], noise);
+      const double ratio =
+          std::sqrt(residuals.squared_column_norm(i)) / std::max(tolerance * ritz_values[i], noise);
       state.shortfall = std::max(state.shortfall, ratio);
     }
     return state;
@@ -169,10 +176,12 @@ class BlockLanczos {
 
   /// Makes the leading Ritz vectors the first `count` active columns.
   void rotate(const SymmetricEigen& ritz, Index count) {
-    backend_.combine(active(ritz.vectors.rows()), ritz.vectors.leading_columns(count), active(count), Write::replace);
+    backend_.combine(active(ritz.vectors.rows()), ritz.vectors.leading_columns(count), active(count),
+                     Write::replace);
   }
 
-  /// Whether a value that is locked a block's width of times could have more copies that belong in the result.
+  /// Whether a value that is locked a block's width of times could have more copies that belong in the
+  /// result.
   [[nodiscard]] bool cluster_fills_block() const {
     std::vector<double> sorted = values_;
     std::ranges::sort(sorted, std::greater<>());
@@ -213,7 +222,8 @@ class BlockLanczos {
   Index length_;
   Index width_;
   Block<T> basis_;
-  /// The next block to join the basis, and room for its image. Packed, because the sparse kernels gather them.
+  /// The next block to join the basis, and room for its image. Packed, because the sparse kernels gather
+  /// them.
   Block<T> block_;
   Block<T> image_;
   /// Qᵀ A Q for the active columns.
@@ -229,9 +239,7 @@ class BlockLanczos {
 
 Index lanczos_capacity(Index length, const LanczosOptions& options) {
   const Index width = options.block_width;
-  const double cf = std::getenv("RF_C") ? std::atof(std::getenv("RF_C")) : 2;
-  const Index cb = std::getenv("RF_CB") ? std::atoi(std::getenv("RF_CB")) : 10;
-  const Index capacity = round_up(options.rank + std::max<Index>(cf * options.rank, cb * width), width);
+  const Index capacity = round_up(options.rank + std::max(3 * options.rank / 2, 8 * width), width);
   // Restarts need room for a whole block outside the basis. Without it, keep every vector instead.
   return capacity + width > length ? length : capacity;
 }

@@ -16,11 +16,9 @@ namespace {
 constexpr int kSweeps = 2;
 /// The fit ends by solving for W with H fixed.
 constexpr int kFinalSweeps = 8;
-/// One small gain can be a pause before the momentum builds up.
-constexpr int kCalmIterations = 2;
 
 SvdOptions start_options(const NmfOptions& options) {
-  return {.rank = options.rank, .tolerance = std::getenv("RF_S") ? std::atof(std::getenv("RF_S")) : 0.05, .seed = options.seed, .block_width = options.block_width};
+  return {.rank = options.rank, .tolerance = 0.1, .seed = options.seed, .block_width = options.block_width};
 }
 
 /// The extrapolation weight β, which grows while steps lower the loss.
@@ -43,6 +41,32 @@ class Momentum {
   double cap_ = 1;
 };
 
+/// Decides from the losses so far when a fit is done.
+class StoppingRule {
+ public:
+  /// `negligible` is the change that counts as none at this loss.
+  bool is_done(double loss, double negligible) {
+    losses_.push_back(loss);
+    if (loss < best_ - negligible) {
+      best_ = loss;
+      best_iteration_ = std::ssize(losses_);
+    }
+    if (std::ssize(losses_) <= kCalmIterations) return false;
+    const auto [lowest, highest] = std::minmax_element(losses_.end() - 1 - kCalmIterations, losses_.end());
+    return *highest - *lowest <= negligible || std::ssize(losses_) - best_iteration_ >= kFruitlessIterations;
+  }
+
+ private:
+  /// One small gain can be a pause before the momentum builds up.
+  static constexpr Index kCalmIterations = 3;
+  /// Near an exact fit, rounding makes the loss jitter for ever.
+  static constexpr Index kFruitlessIterations = 20;
+
+  std::vector<double> losses_;
+  double best_ = std::numeric_limits<double>::infinity();
+  Index best_iteration_ = 0;
+};
+
 template <class T>
 class Hals {
  public:
@@ -62,19 +86,18 @@ class Hals {
     NmfResult<T> result;
     Momentum momentum;
     double loss = std::numeric_limits<double>::infinity();
-    for (int calm = 0; !result.converged && result.iterations < options.max_iterations;) {
+    StoppingRule rule;
+    while (!result.converged && result.iterations < options.max_iterations) {
       monitor.progress("NMF iteration", ++result.iterations, 0);
       gram_.documents = backend_.gram(ahead_.documents, ahead_.documents);
       update(Side::terms, momentum.weight(), kSweeps);
       const double previous = std::exchange(loss, update_documents(momentum.weight(), kSweeps));
 
-      const double gain = previous - loss;
-      if (std::getenv("RF_V")) printf("%ld %.7f %g\n", result.iterations, 1 - loss / total, momentum.weight());
-      const double threshold = std::max(options.tolerance * std::min(loss, total - loss), noise * (1 - loss / total));
-      calm = std::abs(gain) <= threshold ? calm + 1 : 0;
-      result.converged = calm == kCalmIterations || loss <= noise;
+      result.converged =
+          loss <= noise || rule.is_done(loss, std::max(options.tolerance * std::min(loss, total - loss),
+                                                       noise * (1 - loss / total)));
       if (options.stop_when_limited && loss < blurred / 2) break;
-      if (gain >= 0) {
+      if (loss <= previous) {
         momentum.reward();
       } else {
         momentum.punish();
@@ -83,7 +106,8 @@ class Hals {
     }
     backend_.copy(plain_.documents, ahead_.documents);
     result.squared_error = std::max(update_documents(0, kFinalSweeps), 0.0);
-    if (!std::isfinite(result.squared_error)) throw Error(ErrorKind::internal, "NMF gave values that are not finite");
+    if (!std::isfinite(result.squared_error))
+      throw Error(ErrorKind::internal, "NMF gave values that are not finite");
     result.limited_by_precision = result.squared_error < blurred;
     result.factors = {plain_.documents, ahead_.terms};
     result.dead_topics = arrange_topics(result.factors);
@@ -95,12 +119,14 @@ class Hals {
     for (const Side side : {Side::documents, Side::terms}) backend_.copy(plain_[side], ahead_[side]);
   }
 
-  /// Updates one factor against the other's extrapolation, whose Gram matrix is in gram_, and returns ⟨X, W H⟩.
+  /// Updates one factor against the other's extrapolation, whose Gram matrix is in gram_, and returns ⟨X, W
+  /// H⟩.
   double update(Side side, double momentum, int sweeps) {
     double cross = 0;
     x_.visit_shards(side, [&](const SparseRows<T>& shard, Range rows) {
-      cross += backend_.hals_update(shard, {ahead_[opposite(side)], gram_[opposite(side)], plain_[side].row_range(rows),
-                                            ahead_[side].row_range(rows), momentum, sweeps});
+      cross += backend_.hals_update(
+          shard, {ahead_[opposite(side)], gram_[opposite(side)], plain_[side].row_range(rows),
+                  ahead_[side].row_range(rows), momentum, sweeps});
     });
     return cross;
   }
@@ -147,13 +173,15 @@ class Hals {
 template <class T>
 Workload nmf_workload(const Backend<T>& backend, const Shape& shape, const NmfOptions& options) {
   Workload workload = svd_workload(backend, shape, start_options(options));
-  workload.block_elements = std::max(workload.block_elements, 2 * (shape.documents + shape.terms) * options.rank);
+  workload.block_elements =
+      std::max(workload.block_elements, 2 * (shape.documents + shape.terms) * options.rank);
   workload.uses_hals = true;
   return workload;
 }
 
 template <class T>
-NmfResult<T> nmf(Backend<T>& backend, const Operator<T>& x, const NmfOptions& options, const Monitor& monitor) {
+NmfResult<T> nmf(Backend<T>& backend, const Operator<T>& x, const NmfOptions& options,
+                 const Monitor& monitor) {
   PerSide<Block<T>> start = nndsvd(backend, rough_svd(backend, x, start_options(options), monitor));
   return Hals<T>(backend, x, std::move(start)).solve(options, monitor);
 }

@@ -7,9 +7,9 @@ namespace rankfold {
 
 struct NmfOptions {
   Index rank = 0;
-  /// Stops when an iteration gains less than this share of the explained part of ‖X‖², or of the unexplained
-  /// part if that is smaller.
-  double tolerance = 1e-5;
+  /// Stops when three iterations together gain less than this share of the explained part of ‖X‖², or of the
+  /// unexplained part if that is smaller.
+  double tolerance = 2e-5;
   Index max_iterations = 1000;
   std::uint64_t seed = 0;
   /// Of the SVD that gives the start.
@@ -18,7 +18,8 @@ struct NmfOptions {
   bool stop_when_limited = false;
 };
 
-/// X ≈ factors.documents · factors.termsᵀ. Topics come heaviest first, and their term vectors have unit length.
+/// X ≈ factors.documents · factors.termsᵀ. Topics come heaviest first, and their term vectors have unit
+/// length.
 template <class T>
 struct NmfResult {
   PerSide<Block<T>> factors;
@@ -36,6 +37,7 @@ template <class T>
 Workload nmf_workload(const Backend<T>& backend, const Shape& shape, const NmfOptions& options);
 
 template <class T>
-NmfResult<T> nmf(Backend<T>& backend, const Operator<T>& x, const NmfOptions& options, const Monitor& monitor);
+NmfResult<T> nmf(Backend<T>& backend, const Operator<T>& x, const NmfOptions& options,
+                 const Monitor& monitor);
 
 }  // namespace rankfold

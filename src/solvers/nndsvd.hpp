@@ -16,13 +16,15 @@ PerSide<Block<T>> nndsvd(Backend<T>& backend, Triplets<T> triplets) {
     const bool positive = u.positive[j] * v.positive[j] >= u.negative[j] * v.negative[j];
     const double u_norm = std::sqrt(positive ? u.positive[j] : u.negative[j]);
     const double v_norm = std::sqrt(positive ? v.positive[j] : v.negative[j]);
-    const bool is_noise = triplets.values[j] <= 32 * std::numeric_limits<T>::epsilon() * triplets.values.front();
+    const bool is_noise =
+        triplets.values[j] <= 32 * std::numeric_limits<T>::epsilon() * triplets.values.front();
     if (is_noise || u_norm * v_norm == 0) continue;
     const double length = (positive ? 1 : -1) * std::sqrt(triplets.values[j] * u_norm * v_norm);
     scales.documents[j] = length / u_norm;
     scales.terms[j] = length / v_norm;
   }
-  for (const Side side : {Side::documents, Side::terms}) backend.scale_and_clamp(triplets.vectors[side], scales[side]);
+  for (const Side side : {Side::documents, Side::terms})
+    backend.scale_and_clamp(triplets.vectors[side], scales[side]);
   return std::move(triplets.vectors);
 }
 

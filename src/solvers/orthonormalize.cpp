@@ -23,7 +23,8 @@ struct CholeskyQr {
 };
 
 template <class T>
-std::optional<CholeskyQr> cholesky_qr(Backend<T>& backend, SmallMatrix gram, const std::vector<double>& norms) {
+std::optional<CholeskyQr> cholesky_qr(Backend<T>& backend, SmallMatrix gram,
+                                      const std::vector<double>& norms) {
   const Index width = gram.rows();
   for (Index j = 0; j < width; ++j) {
     // Below this, the squares that were summed had begun to underflow.
@@ -52,12 +53,14 @@ SmallMatrix replace_lost_directions(Backend<T>& backend, BlockView<T> block, std
                                     RandomStream& random) {
   SmallMatrix upper = backend.householder_qr(block);
   for (Index j = 0; j < block.cols; ++j) {
-    norms[j] = std::max({norms[j], std::sqrt(upper.squared_column_norm(j)), std::numeric_limits<double>::min()});
+    norms[j] =
+        std::max({norms[j], std::sqrt(upper.squared_column_norm(j)), std::numeric_limits<double>::min()});
     upper.scale_column(j, 1 / norms[j]);
   }
   const SmallSvd svd = backend.svd(upper);
   const Index kept = std::ranges::count_if(svd.values, [](double value) { return value > 4 * kEpsilon<T>; });
-  if (kept > 0) backend.combine(block, svd.left.leading_columns(kept), block.leading_columns(kept), Write::replace);
+  if (kept > 0)
+    backend.combine(block, svd.left.leading_columns(kept), block.leading_columns(kept), Write::replace);
   if (kept < block.cols) backend.fill_gaussian(random.next(), block.columns({kept, block.cols}));
 
   SmallMatrix coordinates = svd.right.transposed();
@@ -104,7 +107,8 @@ SmallMatrix project_out(Backend<T>& backend, BlockView<T> basis, BlockView<T> bl
 }
 
 template <class T>
-BlockCoordinates orthonormalize(Backend<T>& backend, BlockView<T> basis, BlockView<T> block, RandomStream& random) {
+BlockCoordinates orthonormalize(Backend<T>& backend, BlockView<T> basis, BlockView<T> block,
+                                RandomStream& random) {
   BlockCoordinates coordinates;
   const SmallMatrix pending = run_passes(backend, basis, block, random, coordinates);
   backend.combine(block, pending, block, Write::replace);
@@ -121,7 +125,8 @@ DeferredQr deferred_qr(Backend<T>& backend, BlockView<T> block, RandomStream& ra
 template SmallMatrix project_out(Backend<float>&, BlockView<float>, BlockView<float>);
 template SmallMatrix project_out(Backend<double>&, BlockView<double>, BlockView<double>);
 template BlockCoordinates orthonormalize(Backend<float>&, BlockView<float>, BlockView<float>, RandomStream&);
-template BlockCoordinates orthonormalize(Backend<double>&, BlockView<double>, BlockView<double>, RandomStream&);
+template BlockCoordinates orthonormalize(Backend<double>&, BlockView<double>, BlockView<double>,
+                                         RandomStream&);
 template DeferredQr deferred_qr(Backend<float>&, BlockView<float>, RandomStream&);
 template DeferredQr deferred_qr(Backend<double>&, BlockView<double>, RandomStream&);
 

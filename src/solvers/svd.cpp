@@ -16,11 +16,12 @@ constexpr double kEpsilon = std::numeric_limits<T>::epsilon();
 template <class T>
 LanczosOptions lanczos_options(const Backend<T>& backend, const SvdOptions& options) {
   const Index width = options.block_width > 0 ? options.block_width : backend.lanczos_width(options.rank);
-  return {.rank = options.rank,
-          // The margin is for rounding, which Lanczos's own estimate of a residual does not see.
-          .tolerance = 0.9 * options.tolerance,
-          .block_width = width,
-          .max_passes = options.max_iterations > 0 ? options.max_iterations : 2000 + 100 * options.rank / width};
+  return {
+      .rank = options.rank,
+      // The margin is for rounding, which Lanczos's own estimate of a residual does not see.
+      .tolerance = 0.9 * options.tolerance,
+      .block_width = width,
+      .max_passes = options.max_iterations > 0 ? options.max_iterations : 2000 + 100 * options.rank / width};
 }
 
 Index sketch_width(const Shape& shape, const SvdOptions& options) {
@@ -30,8 +31,8 @@ Index sketch_width(const Shape& shape, const SvdOptions& options) {
 /// A basis for the dominant range of X (Halko, Martinsson and Tropp, 2011, algorithm 4.4), but for its last
 /// orthonormalisation, which extract_triplets does.
 template <class T>
-Block<T> sketch_range(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options, RandomStream& random,
-                      const Monitor& monitor) {
+Block<T> sketch_range(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
+                      RandomStream& random, const Monitor& monitor) {
   const Index width = sketch_width(x.shape(), options);
   const Block<T> terms = backend.allocate(x.shape().terms, width);
   Block<T> documents = backend.allocate(x.shape().documents, width);
@@ -51,8 +52,8 @@ Block<T> sketch_range(Backend<T>& backend, const Operator<T>& x, const SvdOption
 /// The best `rank` triplets whose vectors on `side` lie in the span of `basis`. It works on X and not on the
 /// normal operator, so small values keep their accuracy and both sets of vectors come out orthonormal.
 template <class T>
-Triplets<T> extract_triplets(Backend<T>& backend, const Operator<T>& x, Side side, const Block<T>& basis, Index rank,
-                             RandomStream& random) {
+Triplets<T> extract_triplets(Backend<T>& backend, const Operator<T>& x, Side side, const Block<T>& basis,
+                             Index rank, RandomStream& random) {
   orthonormalize<T>(backend, {}, basis, random);
   const Block<T> image = backend.allocate(x.shape().size(opposite(side)), basis.cols);
   x.apply(opposite(side), basis, image);
@@ -71,7 +72,8 @@ Triplets<T> extract_triplets(Backend<T>& backend, const Operator<T>& x, Side sid
 
 /// max(‖X v - σ u‖, ‖Xᵀ u - σ v‖) for each triplet.
 template <class T>
-std::vector<double> absolute_residuals(Backend<T>& backend, const Operator<T>& x, const Triplets<T>& triplets) {
+std::vector<double> absolute_residuals(Backend<T>& backend, const Operator<T>& x,
+                                       const Triplets<T>& triplets) {
   std::vector<double> residuals(triplets.values.size());
   for (const Side side : {Side::documents, Side::terms}) {
     std::vector<double> squares(residuals.size());
@@ -81,7 +83,8 @@ std::vector<double> absolute_residuals(Backend<T>& backend, const Operator<T>& x
       std::ranges::transform(squares, part, squares.begin(), std::plus<>());
     });
     for (Index i = 0; i < std::ssize(residuals); ++i) {
-      if (!std::isfinite(squares[i])) throw Error(ErrorKind::internal, "the SVD gave values that are not finite");
+      if (!std::isfinite(squares[i]))
+        throw Error(ErrorKind::internal, "the SVD gave values that are not finite");
       residuals[i] = std::max(residuals[i], std::sqrt(squares[i]));
     }
   }
@@ -96,16 +99,18 @@ SvdResult<T> lanczos_svd(Backend<T>& backend, const Operator<T>& x, const SvdOpt
   Index passes = 0;
   for (bool last_try = false;; last_try = true) {
     const Subspace<T> subspace = lanczos_subspace(backend, x, lanczos, random, monitor);
-    SvdResult<T> result = certify(
-        backend, x, extract_triplets(backend, x, x.shape().short_side(), subspace.basis, options.rank, random),
-        options.tolerance);
+    SvdResult<T> result =
+        certify(backend, x,
+                extract_triplets(backend, x, x.shape().short_side(), subspace.basis, options.rank, random),
+                options.tolerance);
     result.iterations = passes += subspace.passes;
     const bool estimates_misled = subspace.converged && !result.converged;
     result.converged = result.converged && subspace.converged;
     // Extraction mixes the vectors of nearly equal values, and their residuals can add up past the tolerance.
     lanczos.tolerance /= 8;
     lanczos.max_passes -= subspace.passes;
-    if (estimates_misled && !last_try && !result.limited_by_precision && lanczos.max_passes >= passes) continue;
+    if (estimates_misled && !last_try && !result.limited_by_precision && lanczos.max_passes >= passes)
+      continue;
     result.limited_by_precision = result.limited_by_precision || estimates_misled;
     return result;
   }
@@ -116,8 +121,9 @@ SvdResult<T> randomized_svd(Backend<T>& backend, const Operator<T>& x, const Svd
                             const Monitor& monitor) {
   RandomStream random{options.seed};
   const Block<T> range = sketch_range(backend, x, options, random, monitor);
-  SvdResult<T> result = certify(backend, x, extract_triplets(backend, x, Side::documents, range, options.rank, random),
-                                options.tolerance);
+  SvdResult<T> result =
+      certify(backend, x, extract_triplets(backend, x, Side::documents, range, options.rank, random),
+              options.tolerance);
   result.iterations = options.power_iterations;
   return result;
 }
@@ -157,8 +163,8 @@ Workload svd_workload(const Backend<T>& backend, const Shape& shape, const SvdOp
   const Index length = shape.size(shape.short_side());
   workload.order = lanczos_capacity(length, lanczos);
   workload.normal_width = std::min(lanczos.block_width, length);
-  workload.block_elements =
-      std::max(length * (workload.order + 2 * workload.normal_width + options.rank), both_sides * options.rank);
+  workload.block_elements = std::max(length * (workload.order + 2 * workload.normal_width + options.rank),
+                                     both_sides * options.rank);
   return workload;
 }
 
@@ -170,7 +176,8 @@ SvdResult<T> truncated_svd(Backend<T>& backend, const Operator<T>& x, const SvdO
 }
 
 template <class T>
-Triplets<T> rough_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options, const Monitor& monitor) {
+Triplets<T> rough_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
+                      const Monitor& monitor) {
   RandomStream random{options.seed};
   LanczosOptions lanczos = lanczos_options(backend, options);
   lanczos.find_every_copy = false;
@@ -182,10 +189,13 @@ template SvdResult<float> certify(Backend<float>&, const Operator<float>&, Tripl
 template SvdResult<double> certify(Backend<double>&, const Operator<double>&, Triplets<double>, double);
 template Workload svd_workload(const Backend<float>&, const Shape&, const SvdOptions&);
 template Workload svd_workload(const Backend<double>&, const Shape&, const SvdOptions&);
-template SvdResult<float> truncated_svd(Backend<float>&, const Operator<float>&, const SvdOptions&, const Monitor&);
+template SvdResult<float> truncated_svd(Backend<float>&, const Operator<float>&, const SvdOptions&,
+                                        const Monitor&);
 template SvdResult<double> truncated_svd(Backend<double>&, const Operator<double>&, const SvdOptions&,
                                          const Monitor&);
-template Triplets<float> rough_svd(Backend<float>&, const Operator<float>&, const SvdOptions&, const Monitor&);
-template Triplets<double> rough_svd(Backend<double>&, const Operator<double>&, const SvdOptions&, const Monitor&);
+template Triplets<float> rough_svd(Backend<float>&, const Operator<float>&, const SvdOptions&,
+                                   const Monitor&);
+template Triplets<double> rough_svd(Backend<double>&, const Operator<double>&, const SvdOptions&,
+                                    const Monitor&);
 
 }  // namespace rankfold

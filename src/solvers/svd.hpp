@@ -55,6 +55,7 @@ SvdResult<T> certify(Backend<T>& backend, const Operator<T>& x, Triplets<T> trip
 
 /// Lanczos triplets to about options.tolerance, without the checks: a start for another solver.
 template <class T>
-Triplets<T> rough_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options, const Monitor& monitor);
+Triplets<T> rough_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
+                      const Monitor& monitor);
 
 }  // namespace rankfold

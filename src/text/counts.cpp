@@ -27,7 +27,8 @@ using Entry = std::uint64_t;
 /// Counts one thread's documents, with term numbers of its own. The stop words have the lowest.
 class ShareCounter {
  public:
-  ShareCounter(const std::vector<std::string>& stop_words, Index bytes) : stop_words_(std::ssize(stop_words)) {
+  ShareCounter(const std::vector<std::string>& stop_words, Index bytes)
+      : stop_words_(std::ssize(stop_words)) {
     // Heaps's law, with constants that err on the low side.
     table_.reserve(static_cast<Index>(16 * std::sqrt(bytes)));
     for (const std::string& word : stop_words) {
@@ -81,7 +82,8 @@ struct Share {
 };
 
 void write_rows(Share& share, const std::vector<ColumnIndex>& columns, Csr<double>& matrix) {
-  for (Entry& entry : share.entries) entry = static_cast<Entry>(columns[entry >> 32]) << 32 | (entry & 0xFFFFFFFF);
+  for (Entry& entry : share.entries)
+    entry = static_cast<Entry>(columns[entry >> 32]) << 32 | (entry & 0xFFFFFFFF);
   const Index first = matrix.offsets[share.documents.begin];
   const hwy::Sorter sort;
   for (Index row = share.documents.begin; row < share.documents.end; ++row) {
@@ -96,7 +98,8 @@ void write_rows(Share& share, const std::vector<ColumnIndex>& columns, Csr<doubl
 
 }  // namespace
 
-TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& stop_words, const Monitor& monitor) {
+TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& stop_words,
+                       const Monitor& monitor) {
   const Index documents = std::ssize(corpus.texts);
   std::vector<Index> starts(documents + 1);
   for (Index i = 0; i < documents; ++i) starts[i + 1] = starts[i] + std::ssize(corpus.texts[i]);

@@ -14,6 +14,7 @@ struct TermCounts {
 };
 
 /// `stop_words` are distinct tokens. Throws, with the cause, if no term is left.
-TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& stop_words, const Monitor& monitor);
+TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& stop_words,
+                       const Monitor& monitor);
 
 }  // namespace rankfold

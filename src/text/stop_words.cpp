@@ -18,7 +18,8 @@ std::vector<std::string> parse_stop_words(std::string_view list) {
   while (!list.empty()) {
     const std::string_view line = list.substr(0, list.find_first_of("\r\n"));
     list.remove_prefix(std::min(line.size() + 1, list.size()));
-    if (!line.starts_with('#')) tokenizer.for_each_token(line, [&](std::string_view word) { words.emplace(word); });
+    if (!line.starts_with('#'))
+      tokenizer.for_each_token(line, [&](std::string_view word) { words.emplace(word); });
   }
   return {words.begin(), words.end()};
 }

@@ -16,8 +16,8 @@ namespace rankfold {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// A term's first twelve bytes, padded with zeros. For all but about one token in fifty that is the whole term,
-/// so it can be hashed, compared and sorted as two integers.
+/// A term's first twelve bytes, padded with zeros. For all but about one token in fifty that is the whole
+/// term, so it can be hashed, compared and sorted as two integers.
 struct [[gnu::packed, gnu::aligned(4)]] TermPrefix {
   static constexpr std::size_t kLength = 12;
 

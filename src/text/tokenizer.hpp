@@ -10,8 +10,8 @@
 
 namespace rankfold {
 
-/// Lower-cased runs of two or more letters, digits or underscores, as scikit-learn finds them. Beyond ASCII it
-/// also composes accents, keeps marks inside their word and breaks unspaced scripts by dictionary.
+/// Lower-cased runs of two or more letters, digits or underscores, as scikit-learn finds them. Beyond ASCII
+/// it also composes accents, keeps marks inside their word and breaks unspaced scripts by dictionary.
 class Tokenizer {
  public:
   /// This many bytes can be read from the start of any token, however short it is.
@@ -40,7 +40,9 @@ class Tokenizer {
 
  private:
   /// A long text is cut at white space into pieces that stay in the cache.
-  static std::size_t piece_length(std::string_view text) { return text.find_first_of(" \n", std::size_t{1} << 14); }
+  static std::size_t piece_length(std::string_view text) {
+    return text.find_first_of(" \n", std::size_t{1} << 14);
+  }
 
   /// Fills lowered_, and edges_ with the start and end of each run of word bytes. True if all is ASCII.
   bool find_runs(std::string_view text) {

@@ -18,7 +18,8 @@ constexpr UChar32 kZeroWidthSpace = 0x200B;
 constexpr UChar32 kFirstThai = 0xE00;
 
 void check(UErrorCode status) {
-  if (U_FAILURE(status) != 0) throw Error(ErrorKind::internal, fmt::format("ICU failed: {}", u_errorName(status)));
+  if (U_FAILURE(status) != 0)
+    throw Error(ErrorKind::internal, fmt::format("ICU failed: {}", u_errorName(status)));
 }
 
 /// Soft hyphens, joiners, direction marks and the like, which do not end a word.
@@ -99,7 +100,8 @@ class UnicodeWords::Splitter {
       check(status);
     }
     breaks_->setText(run);
-    for (std::int32_t start = 0, end = breaks_->next(); end != icu::BreakIterator::DONE; end = breaks_->next()) {
+    for (std::int32_t start = 0, end = breaks_->next(); end != icu::BreakIterator::DONE;
+         end = breaks_->next()) {
       add(run.tempSubStringBetween(start, end));
       start = end;
     }

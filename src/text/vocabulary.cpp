@@ -32,7 +32,8 @@ class JoinedLists {
  public:
   explicit JoinedLists(std::span<const StringList> lists) : lists_(lists) {
     for (const StringList& list : lists) starts_.push_back(starts_.back() + list.size());
-    if (starts_.back() > kMaxDimension) throw Error(ErrorKind::invalid_input, "the corpus has too many terms");
+    if (starts_.back() > kMaxDimension)
+      throw Error(ErrorKind::invalid_input, "the corpus has too many terms");
   }
 
   [[nodiscard]] Index start(Index list) const { return starts_[list]; }
@@ -64,7 +65,8 @@ void merge_bucket(const JoinedLists& joined, Bucket& bucket) {
   sort_keys(bucket.keys);
   bucket.places.reserve(bucket.keys.size());
   for (auto first = bucket.keys.begin(); first != bucket.keys.end();) {
-    const auto last = std::find_if(first, bucket.keys.end(), [&](const Key& key) { return prefix_less(*first, key); });
+    const auto last =
+        std::find_if(first, bucket.keys.end(), [&](const Key& key) { return prefix_less(*first, key); });
     const bool prefix_is_whole_term = (first->lo >> 32 & 0xFF) == 0;
     if (!prefix_is_whole_term) {
       std::sort(first, last, [&](const Key& a, const Key& b) { return joined.term(a) < joined.term(b); });
@@ -99,7 +101,8 @@ MergedVocabulary merge_vocabularies(std::span<const StringList> lists, Index ski
   if (sample.empty()) return merged;
   const auto cut = [&](const std::vector<Key>& keys, Index bucket) {
     if (bucket == 0 || bucket == count) return bucket == 0 ? keys.begin() : keys.end();
-    return std::lower_bound(keys.begin(), keys.end(), sample[std::ssize(sample) * bucket / count], prefix_less);
+    return std::lower_bound(keys.begin(), keys.end(), sample[std::ssize(sample) * bucket / count],
+                            prefix_less);
   };
   std::vector<Bucket> buckets(count);
   parallel_for(count, [&](Index b) {

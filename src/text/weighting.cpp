@@ -9,19 +9,12 @@ namespace {
 
 /// scikit-learn's: log((1 + documents) / (1 + documents with the term)) + 1.
 std::vector<double> smoothed_idf(const CsrView<double>& counts) {
-  const Index tasks = task_count(counts.nonzeros(), std::max(counts.cols, kElementGrain));
-  std::vector<std::vector<std::uint32_t>> frequencies(tasks);
-  parallel_for(tasks, [&](Index task) {
-    frequencies[task].resize(counts.cols);
-    const Range entries = even_share(counts.nonzeros(), task, tasks);
-    for (Index at = entries.begin; at < entries.end; ++at) ++frequencies[task][counts.columns[at]];
-  });
+  const std::vector<Index> frequencies = column_lengths(counts);
   std::vector<double> idf(counts.cols);
   parallel_ranges(counts.cols, kElementGrain / 8, [&](Range terms) {
     for (Index term = terms.begin; term < terms.end; ++term) {
-      double frequency = 0;
-      for (const auto& part : frequencies) frequency += part[term];
-      idf[term] = std::log((1 + static_cast<double>(counts.rows)) / (1 + frequency)) + 1;
+      idf[term] =
+          std::log(static_cast<double>(1 + counts.rows) / static_cast<double>(1 + frequencies[term])) + 1;
     }
   });
   return idf;
@@ -29,9 +22,7 @@ std::vector<double> smoothed_idf(const CsrView<double>& counts) {
 
 void scale_terms_and_normalize(const std::vector<double>& factors, Csr<double>& matrix) {
   const CsrView<double> view = matrix.view();
-  const Index tasks = task_count(view.nonzeros(), kElementGrain);
-  parallel_for(tasks, [&](Index task) {
-    const Range rows = weighted_share(view.row_offsets(), 1, task, tasks);
+  parallel_rows(view, [&](Range rows) {
     double* values = matrix.values.data();
     for (Index row = rows.begin; row < rows.end; ++row) {
       const Range entries = view.row(row);

@@ -37,7 +37,8 @@ void collect(const Model& model, const DenseMatrix<T>& weights, double sign, Ind
       if (std::ssize(heap) == count) bars[topic] = std::abs(heap.front().weight);
     }
   }
-  for (Index topic = topics.begin; topic < topics.end; ++topic) std::ranges::sort_heap(heaps[topic], stronger);
+  for (Index topic = topics.begin; topic < topics.end; ++topic)
+    std::ranges::sort_heap(heaps[topic], stronger);
 }
 
 }  // namespace
@@ -47,8 +48,11 @@ std::vector<std::vector<WeightedTerm>> top_terms(const Model& model, Pole pole, 
   if (count == 0) return result;
   // A singular vector of the value zero is an arbitrary direction, not a topic.
   parallel_ranges(model.rank - model.dead_topics, 8, [&](Range topics) {
-    std::visit([&](const auto& weights) { collect(model, weights, pole == Pole::positive ? 1 : -1, count, topics, result); },
-               model.term_topics);
+    std::visit(
+        [&](const auto& weights) {
+          collect(model, weights, pole == Pole::positive ? 1 : -1, count, topics, result);
+        },
+        model.term_topics);
   });
   return result;
 }

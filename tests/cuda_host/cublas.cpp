@@ -11,17 +11,21 @@ namespace {
 
 template <class T>
 Operand<T> operand(cublasOperation_t operation, const T* data, int rows, int cols, int leading) {
-  const Operand<T> result = operation == CUBLAS_OP_N ? Operand<T>{data, rows, cols, leading} : Operand<T>{data, cols, rows, leading};
+  const Operand<T> result = operation == CUBLAS_OP_N ? Operand<T>{data, rows, cols, leading}
+                                                     : Operand<T>{data, cols, rows, leading};
   result.require_on_device();
   return result;
 }
 
-CBLAS_TRANSPOSE in_blas(cublasOperation_t operation) { return operation == CUBLAS_OP_N ? CblasNoTrans : CblasTrans; }
+CBLAS_TRANSPOSE in_blas(cublasOperation_t operation) {
+  return operation == CUBLAS_OP_N ? CblasNoTrans : CblasTrans;
+}
 
 template <class T, class Gemm>
-cublasStatus_t batched_gemm(Gemm gemm, cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n,
-                            int k, const T* alpha, const T* a, int lda, long long step_a, const T* b, int ldb,
-                            long long step_b, const T* beta, T* c, int ldc, long long step_c, int count) {
+cublasStatus_t batched_gemm(Gemm gemm, cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,
+                            int m, int n, int k, const T* alpha, const T* a, int lda, long long step_a,
+                            const T* b, int ldb, long long step_b, const T* beta, T* c, int ldc,
+                            long long step_c, int count) {
   require_stream(handle->stream);
   if (state().fault == Fault::swapped_leading_dimensions) std::swap(lda, ldb);
   const DeviceAccess access;
@@ -30,17 +34,19 @@ cublasStatus_t batched_gemm(Gemm gemm, cublasHandle_t handle, cublasOperation_t 
     require(count == 1 || step_c >= out.extent(), "the outputs of a batch overlap");
     out.require_apart_from(operand(op_a, a, m, k, lda));
     out.require_apart_from(operand(op_b, b, k, n, ldb));
-    gemm(CblasColMajor, in_blas(op_a), in_blas(op_b), m, n, k, host_scalar(alpha), a, lda, b, ldb, host_scalar(beta), c, ldc);
+    gemm(CblasColMajor, in_blas(op_a), in_blas(op_b), m, n, k, host_scalar(alpha), a, lda, b, ldb,
+         host_scalar(beta), c, ldc);
   }
   return CUBLAS_STATUS_SUCCESS;
 }
 
 template <class T>
-cublasStatus_t geam(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, const T* alpha,
-                    const T* a, int lda, const T* beta, const T* b, int ldb, T* c, int ldc) {
+cublasStatus_t geam(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n,
+                    const T* alpha, const T* a, int lda, const T* beta, const T* b, int ldb, T* c, int ldc) {
   require_stream(handle->stream);
   require(op_a == CUBLAS_OP_T && host_scalar(beta) == 0, "the harness's geam only transposes");
-  require(b != c || (op_b == CUBLAS_OP_N && ldb == ldc), "geam works in place only on an untransposed operand");
+  require(b != c || (op_b == CUBLAS_OP_N && ldb == ldc),
+          "geam works in place only on an untransposed operand");
   operand<T>(CUBLAS_OP_N, c, m, n, ldc).require_apart_from(operand(op_a, a, m, n, lda));
   const T scale = host_scalar(alpha);
   const DeviceAccess access;
@@ -54,27 +60,29 @@ cublasStatus_t geam(cublasHandle_t handle, cublasOperation_t op_a, cublasOperati
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) { return create<cublasStatus_t>(handle); }
 cublasStatus_t cublasDestroy(cublasHandle_t handle) { return destroy<cublasStatus_t>(handle); }
-cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) { return set_stream<cublasStatus_t>(handle, stream); }
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
+  return set_stream<cublasStatus_t>(handle, stream);
+}
 const char* cublasGetStatusString(cublasStatus_t /*status*/) { return "an error of the host harness"; }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define DEFINE_ROUTINES(T, letter, gemm)                                                                              \
-  cublasStatus_t cublas##letter##gemm_v2(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, \
-                                         int n, int k, const T* alpha, const T* a, int lda, const T* b, int ldb,      \
-                                         const T* beta, T* c, int ldc) {                                              \
-    return batched_gemm(gemm, handle, op_a, op_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1);          \
-  }                                                                                                                   \
-  cublasStatus_t cublas##letter##gemmStridedBatched(                                                                  \
-      cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k, const T* alpha,     \
-      const T* a, int lda, long long step_a, const T* b, int ldb, long long step_b, const T* beta, T* c, int ldc,     \
-      long long step_c, int count) {                                                                                  \
-    return batched_gemm(gemm, handle, op_a, op_b, m, n, k, alpha, a, lda, step_a, b, ldb, step_b, beta, c, ldc,       \
-                        step_c, count);                                                                               \
-  }                                                                                                                   \
-  cublasStatus_t cublas##letter##geam(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m,   \
-                                      int n, const T* alpha, const T* a, int lda, const T* beta, const T* b, int ldb, \
-                                      T* c, int ldc) {                                                                \
-    return geam(handle, op_a, op_b, m, n, alpha, a, lda, beta, b, ldb, c, ldc);                                       \
+#define DEFINE_ROUTINES(T, letter, gemm)                                                                     \
+  cublasStatus_t cublas##letter##gemm_v2(                                                                    \
+      cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k,            \
+      const T* alpha, const T* a, int lda, const T* b, int ldb, const T* beta, T* c, int ldc) {              \
+    return batched_gemm(gemm, handle, op_a, op_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1); \
+  }                                                                                                          \
+  cublasStatus_t cublas##letter##gemmStridedBatched(                                                         \
+      cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k,            \
+      const T* alpha, const T* a, int lda, long long step_a, const T* b, int ldb, long long step_b,          \
+      const T* beta, T* c, int ldc, long long step_c, int count) {                                           \
+    return batched_gemm(gemm, handle, op_a, op_b, m, n, k, alpha, a, lda, step_a, b, ldb, step_b, beta, c,   \
+                        ldc, step_c, count);                                                                 \
+  }                                                                                                          \
+  cublasStatus_t cublas##letter##geam(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, \
+                                      int m, int n, const T* alpha, const T* a, int lda, const T* beta,      \
+                                      const T* b, int ldb, T* c, int ldc) {                                  \
+    return geam(handle, op_a, op_b, m, n, alpha, a, lda, beta, b, ldb, c, ldc);                              \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -46,31 +46,32 @@ cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t str
   return set_stream<cusolverStatus_t>(handle, stream);
 }
 
-cusolverStatus_t cusolverDnDpotrf_bufferSize(cusolverDnHandle_t /*handle*/, cublasFillMode_t /*triangle*/, int n,
-                                             double* /*a*/, int /*lda*/, int* size) {
+cusolverStatus_t cusolverDnDpotrf_bufferSize(cusolverDnHandle_t /*handle*/, cublasFillMode_t /*triangle*/,
+                                             int n, double* /*a*/, int /*lda*/, int* size) {
   return report(potrf_need(n), size);
 }
 
-cusolverStatus_t cusolverDnDpotrf(cusolverDnHandle_t handle, cublasFillMode_t triangle, int n, double* a, int lda,
-                                  double* work, int size, int* info) {
+cusolverStatus_t cusolverDnDpotrf(cusolverDnHandle_t handle, cublasFillMode_t triangle, int n, double* a,
+                                  int lda, double* work, int size, int* info) {
   return run(handle, {a, n, n, lda}, work, size, potrf_need(n), info,
              [&] { LAPACK_dpotrf(in_lapack(triangle), &n, a, &lda, info); });
 }
 
 cusolverStatus_t cusolverDnDsyevd_bufferSize(cusolverDnHandle_t /*handle*/, cusolverEigMode_t /*mode*/,
-                                             cublasFillMode_t /*triangle*/, int n, const double* /*a*/, int /*lda*/,
-                                             const double* /*values*/, int* size) {
+                                             cublasFillMode_t /*triangle*/, int n, const double* /*a*/,
+                                             int /*lda*/, const double* /*values*/, int* size) {
   return report(syevd_need(n), size);
 }
 
-cusolverStatus_t cusolverDnDsyevd(cusolverDnHandle_t handle, cusolverEigMode_t mode, cublasFillMode_t triangle, int n,
-                                  double* a, int lda, double* values, double* work, int size, int* info) {
+cusolverStatus_t cusolverDnDsyevd(cusolverDnHandle_t handle, cusolverEigMode_t mode,
+                                  cublasFillMode_t triangle, int n, double* a, int lda, double* values,
+                                  double* work, int size, int* info) {
   require_device_array(values, n);
   return run(handle, {a, n, n, lda}, work, size, syevd_need(n), info, [&] {
     const int count = 3 + 5 * n;
     std::vector<int> integers(count);
-    LAPACK_dsyevd(mode == CUSOLVER_EIG_MODE_VECTOR ? "V" : "N", in_lapack(triangle), &n, a, &lda, values, work, &size,
-                  integers.data(), &count, info);
+    LAPACK_dsyevd(mode == CUSOLVER_EIG_MODE_VECTOR ? "V" : "N", in_lapack(triangle), &n, a, &lda, values,
+                  work, &size, integers.data(), &count, info);
   });
 }
 
@@ -78,37 +79,38 @@ cusolverStatus_t cusolverDnDgesvd_bufferSize(cusolverDnHandle_t /*handle*/, int 
   return report(gesvd_need(m), size);
 }
 
-cusolverStatus_t cusolverDnDgesvd(cusolverDnHandle_t handle, signed char job_u, signed char job_vt, int m, int n, double* a,
-                                  int lda, double* values, double* u, int ldu, double* vt, int ldvt, double* work, int size,
-                                  double* /*unconverged*/, int* info) {
+cusolverStatus_t cusolverDnDgesvd(cusolverDnHandle_t handle, signed char job_u, signed char job_vt, int m,
+                                  int n, double* a, int lda, double* values, double* u, int ldu, double* vt,
+                                  int ldvt, double* work, int size, double* /*unconverged*/, int* info) {
   require(job_u == 'A' && job_vt == 'A', "the harness's gesvd computes all the vectors");
   require_device_array(values, n);
   Operand<double>{u, m, m, ldu}.require_on_device();
   Operand<double>{vt, n, n, ldvt}.require_on_device();
-  return run(handle, {a, m, n, lda}, work, size, gesvd_need(m), info,
-             [&] { LAPACK_dgesvd("A", "A", &m, &n, a, &lda, values, u, &ldu, vt, &ldvt, work, &size, info); });
+  return run(handle, {a, m, n, lda}, work, size, gesvd_need(m), info, [&] {
+    LAPACK_dgesvd("A", "A", &m, &n, a, &lda, values, u, &ldu, vt, &ldvt, work, &size, info);
+  });
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define DEFINE_QR(T, upper, lower)                                                                                  \
-  cusolverStatus_t cusolverDn##upper##geqrf_bufferSize(cusolverDnHandle_t, int, int n, T*, int, int* size) {        \
-    return report(qr_need(n), size);                                                                                \
-  }                                                                                                                 \
-  cusolverStatus_t cusolverDn##upper##geqrf(cusolverDnHandle_t handle, int m, int n, T* a, int lda, T* tau, T* work, \
-                                            int size, int* info) {                                                  \
-    require_device_array(tau, n);                                                                                   \
-    return run(handle, {a, m, n, lda}, work, size, qr_need(n), info,                                                \
-               [&] { LAPACK_##lower##geqrf(&m, &n, a, &lda, tau, work, &size, info); });                            \
-  }                                                                                                                 \
-  cusolverStatus_t cusolverDn##upper##orgqr_bufferSize(cusolverDnHandle_t, int, int n, int, const T*, int, const T*, \
-                                                       int* size) {                                                 \
-    return report(q_need(n), size);                                                                                 \
-  }                                                                                                                 \
-  cusolverStatus_t cusolverDn##upper##orgqr(cusolverDnHandle_t handle, int m, int n, int k, T* a, int lda,          \
-                                            const T* tau, T* work, int size, int* info) {                           \
-    require_device_array(tau, k);                                                                                   \
-    return run(handle, {a, m, n, lda}, work, size, q_need(n), info,                                                 \
-               [&] { LAPACK_##lower##orgqr(&m, &n, &k, a, &lda, tau, work, &size, info); });                        \
+#define DEFINE_QR(T, upper, lower)                                                                           \
+  cusolverStatus_t cusolverDn##upper##geqrf_bufferSize(cusolverDnHandle_t, int, int n, T*, int, int* size) { \
+    return report(qr_need(n), size);                                                                         \
+  }                                                                                                          \
+  cusolverStatus_t cusolverDn##upper##geqrf(cusolverDnHandle_t handle, int m, int n, T* a, int lda, T* tau,  \
+                                            T* work, int size, int* info) {                                  \
+    require_device_array(tau, n);                                                                            \
+    return run(handle, {a, m, n, lda}, work, size, qr_need(n), info,                                         \
+               [&] { LAPACK_##lower##geqrf(&m, &n, a, &lda, tau, work, &size, info); });                     \
+  }                                                                                                          \
+  cusolverStatus_t cusolverDn##upper##orgqr_bufferSize(cusolverDnHandle_t, int, int n, int, const T*, int,   \
+                                                       const T*, int* size) {                                \
+    return report(q_need(n), size);                                                                          \
+  }                                                                                                          \
+  cusolverStatus_t cusolverDn##upper##orgqr(cusolverDnHandle_t handle, int m, int n, int k, T* a, int lda,   \
+                                            const T* tau, T* work, int size, int* info) {                    \
+    require_device_array(tau, k);                                                                            \
+    return run(handle, {a, m, n, lda}, work, size, q_need(n), info,                                          \
+               [&] { LAPACK_##lower##orgqr(&m, &n, &k, a, &lda, tau, work, &size, info); });                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

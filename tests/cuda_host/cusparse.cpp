@@ -55,7 +55,8 @@ void multiply(const void* alpha, const cusparseSpMatDescr& s, const cusparseDnMa
               const cusparseDnMatDescr& out) {
   const auto* source = static_cast<const T*>(in.values);
   auto* target = static_cast<T*>(out.values);
-  Operand<T>{target, out.cols, out.rows, out.stride}.require_apart_from({source, in.cols, in.rows, in.stride});
+  Operand<T>{target, out.cols, out.rows, out.stride}.require_apart_from(
+      {source, in.cols, in.rows, in.stride});
   const T scale = host_scalar(static_cast<const T*>(alpha));
   const T keep = host_scalar(static_cast<const T*>(beta));
   // The planted fault loses each row's last entry.
@@ -76,26 +77,33 @@ void multiply(const void* alpha, const cusparseSpMatDescr& s, const cusparseDnMa
 
 cusparseStatus_t cusparseCreate(cusparseHandle_t* handle) { return create<cusparseStatus_t>(handle); }
 cusparseStatus_t cusparseDestroy(cusparseHandle_t handle) { return destroy<cusparseStatus_t>(handle); }
-cusparseStatus_t cusparseDestroySpMat(cusparseConstSpMatDescr_t matrix) { return destroy<cusparseStatus_t>(matrix); }
-cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t matrix) { return destroy<cusparseStatus_t>(matrix); }
+cusparseStatus_t cusparseDestroySpMat(cusparseConstSpMatDescr_t matrix) {
+  return destroy<cusparseStatus_t>(matrix);
+}
+cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t matrix) {
+  return destroy<cusparseStatus_t>(matrix);
+}
 cusparseStatus_t cusparseSetStream(cusparseHandle_t handle, cudaStream_t stream) {
   return set_stream<cusparseStatus_t>(handle, stream);
 }
 const char* cusparseGetErrorString(cusparseStatus_t /*status*/) { return "an error of the host harness"; }
 
-cusparseStatus_t cusparseCreateCsr(cusparseSpMatDescr_t* matrix, int64_t rows, int64_t cols, int64_t nonzeros, void* offsets,
-                                   void* columns, void* values, cusparseIndexType_t offset_type,
-                                   cusparseIndexType_t column_type, cusparseIndexBase_t base, cudaDataType type) {
-  require(offset_type == CUSPARSE_INDEX_32I && column_type == CUSPARSE_INDEX_32I && base == CUSPARSE_INDEX_BASE_ZERO,
+cusparseStatus_t cusparseCreateCsr(cusparseSpMatDescr_t* matrix, int64_t rows, int64_t cols, int64_t nonzeros,
+                                   void* offsets, void* columns, void* values,
+                                   cusparseIndexType_t offset_type, cusparseIndexType_t column_type,
+                                   cusparseIndexBase_t base, cudaDataType type) {
+  require(offset_type == CUSPARSE_INDEX_32I && column_type == CUSPARSE_INDEX_32I &&
+              base == CUSPARSE_INDEX_BASE_ZERO,
           "offsets and columns must both be 32-bit and start at zero");
-  const cusparseSpMatDescr described{rows, cols, nonzeros, static_cast<int*>(offsets), static_cast<int*>(columns), values, type};
+  const cusparseSpMatDescr described{
+      rows, cols, nonzeros, static_cast<int*>(offsets), static_cast<int*>(columns), values, type};
   require_valid(described);
   *matrix = new cusparseSpMatDescr(described);
   return CUSPARSE_STATUS_SUCCESS;
 }
 
-cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t* matrix, int64_t rows, int64_t cols, int64_t stride, void* values,
-                                     cudaDataType type, cusparseOrder_t order) {
+cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t* matrix, int64_t rows, int64_t cols, int64_t stride,
+                                     void* values, cudaDataType type, cusparseOrder_t order) {
   require(order == CUSPARSE_ORDER_ROW, "SpMM is fast only on row-major blocks");
   require(stride >= cols, "a leading dimension is smaller than the matrix");
   require_aligned_array(values, ((rows - 1) * stride + cols) * bytes_of(type));
@@ -104,16 +112,19 @@ cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t* matrix, int64_t rows,
 }
 
 cusparseStatus_t cusparseSpMM_bufferSize(cusparseHandle_t /*handle*/, cusparseOperation_t /*op_s*/,
-                                         cusparseOperation_t /*op_in*/, const void* /*alpha*/, cusparseConstSpMatDescr_t s,
-                                         cusparseConstDnMatDescr_t /*in*/, const void* /*beta*/, cusparseDnMatDescr_t /*out*/,
-                                         cudaDataType /*type*/, cusparseSpMMAlg_t /*algorithm*/, size_t* bytes) {
+                                         cusparseOperation_t /*op_in*/, const void* /*alpha*/,
+                                         cusparseConstSpMatDescr_t s, cusparseConstDnMatDescr_t /*in*/,
+                                         const void* /*beta*/, cusparseDnMatDescr_t /*out*/,
+                                         cudaDataType /*type*/, cusparseSpMMAlg_t /*algorithm*/,
+                                         size_t* bytes) {
   *bytes = spmm_need(*s);
   return CUSPARSE_STATUS_SUCCESS;
 }
 
-cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t op_s, cusparseOperation_t op_in, const void* alpha,
-                              cusparseConstSpMatDescr_t s, cusparseConstDnMatDescr_t in, const void* beta,
-                              cusparseDnMatDescr_t out, cudaDataType type, cusparseSpMMAlg_t /*algorithm*/, void* buffer) {
+cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t op_s, cusparseOperation_t op_in,
+                              const void* alpha, cusparseConstSpMatDescr_t s, cusparseConstDnMatDescr_t in,
+                              const void* beta, cusparseDnMatDescr_t out, cudaDataType type,
+                              cusparseSpMMAlg_t /*algorithm*/, void* buffer) {
   require_stream(handle->stream);
   require(op_s == CUSPARSE_OPERATION_NON_TRANSPOSE && op_in == op_s, "SpMM must not be asked to transpose");
   require(s->cols == in->rows && s->rows == out->rows && in->cols == out->cols, "SpMM's shapes do not match");
@@ -125,21 +136,25 @@ cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t op_s,
   return CUSPARSE_STATUS_SUCCESS;
 }
 
-cusparseStatus_t cusparseCsr2cscEx2_bufferSize(cusparseHandle_t /*handle*/, int /*rows*/, int /*cols*/, int nonzeros,
-                                               const void* /*values*/, const int* /*offsets*/, const int* /*columns*/,
-                                               void* /*new_values*/, int* /*new_offsets*/, int* /*new_columns*/,
+cusparseStatus_t cusparseCsr2cscEx2_bufferSize(cusparseHandle_t /*handle*/, int /*rows*/, int /*cols*/,
+                                               int nonzeros, const void* /*values*/, const int* /*offsets*/,
+                                               const int* /*columns*/, void* /*new_values*/,
+                                               int* /*new_offsets*/, int* /*new_columns*/,
                                                cudaDataType /*type*/, cusparseAction_t /*action*/,
-                                               cusparseIndexBase_t /*base*/, cusparseCsr2CscAlg_t /*algorithm*/, size_t* bytes) {
+                                               cusparseIndexBase_t /*base*/,
+                                               cusparseCsr2CscAlg_t /*algorithm*/, size_t* bytes) {
   *bytes = transpose_need(nonzeros);
   return CUSPARSE_STATUS_SUCCESS;
 }
 
-cusparseStatus_t cusparseCsr2cscEx2(cusparseHandle_t handle, int rows, int cols, int nonzeros, const void* values,
-                                    const int* offsets, const int* columns, void* new_values, int* new_offsets,
-                                    int* new_columns, cudaDataType type, cusparseAction_t action, cusparseIndexBase_t base,
+cusparseStatus_t cusparseCsr2cscEx2(cusparseHandle_t handle, int rows, int cols, int nonzeros,
+                                    const void* values, const int* offsets, const int* columns,
+                                    void* new_values, int* new_offsets, int* new_columns, cudaDataType type,
+                                    cusparseAction_t action, cusparseIndexBase_t base,
                                     cusparseCsr2CscAlg_t /*algorithm*/, void* buffer) {
   require_stream(handle->stream);
-  require(action == CUSPARSE_ACTION_NUMERIC && base == CUSPARSE_INDEX_BASE_ZERO, "the values must be transposed too");
+  require(action == CUSPARSE_ACTION_NUMERIC && base == CUSPARSE_INDEX_BASE_ZERO,
+          "the values must be transposed too");
   require_valid({rows, cols, nonzeros, offsets, columns, values, type});
   require_valid({cols, rows, nonzeros, new_offsets, new_columns, new_values, type});
   require_aligned_array(buffer, static_cast<std::int64_t>(transpose_need(nonzeros)));
@@ -152,7 +167,8 @@ cusparseStatus_t cusparseCsr2cscEx2(cusparseHandle_t handle, int rows, int cols,
   int slot = *new_offsets = 0;
   for (const auto& entries : by_column) {
     for (const auto& [row, at] : entries) {
-      std::memcpy(static_cast<char*>(new_values) + slot * size, static_cast<const char*>(values) + at * size, size);
+      std::memcpy(static_cast<char*>(new_values) + slot * size, static_cast<const char*>(values) + at * size,
+                  size);
       new_columns[slot++] = row;
     }
     *++new_offsets = slot;

@@ -65,7 +65,8 @@ class Scheduler {
     std::vector<unsigned> turns(position.threads.x);
     std::iota(turns.begin(), turns.end(), 0);
     for (const unsigned thread : turns) restart(thread);
-    const Order order = state().order == Order::changing ? static_cast<Order>(1 + random_() % 3) : state().order;
+    const Order order =
+        state().order == Order::changing ? static_cast<Order>(1 + random_() % 3) : state().order;
     if (order == Order::reversed) std::ranges::reverse(turns);
 
     for (unsigned running = position.threads.x; running > 0;) {
@@ -87,7 +88,8 @@ class Scheduler {
     current().status = Fiber::Status::at_barrier;
     if (++at_barrier_ == position.threads.x) {
       at_barrier_ = 0;
-      for (unsigned thread = 0; thread < position.threads.x; ++thread) fibers_[thread]->status = Fiber::Status::ready;
+      for (unsigned thread = 0; thread < position.threads.x; ++thread)
+        fibers_[thread]->status = Fiber::Status::ready;
     }
     give_way();
   }
@@ -168,7 +170,8 @@ class Scheduler {
 
 const Position& position() { return Scheduler::instance().position; }
 
-void run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes, const std::function<void()>& kernel) {
+void run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes,
+              const std::function<void()>& kernel) {
   require(blocks > 0 && threads > 0, "a launch has an empty grid or block");
   require(threads <= 1024 && shared_bytes <= std::size_t{48} << 10, "a block is too large");
   const DeviceAccess access;

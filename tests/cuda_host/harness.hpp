@@ -47,7 +47,8 @@ inline void require(bool condition, const char* rule) {
   if (!condition) throw Violation(rule);
 }
 
-/// Device memory can be read and written only while one of these exists. Otherwise it is a segmentation fault.
+/// Device memory can be read and written only while one of these exists. Otherwise it is a segmentation
+/// fault.
 class DeviceAccess {
  public:
   DeviceAccess();
@@ -95,7 +96,8 @@ struct Position {
 
 const Position& position();
 
-void run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes, const std::function<void()>& kernel);
+void run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes,
+              const std::function<void()>& kernel);
 void block_barrier();
 
 /// Waits for the lanes in the mask, and returns what each of the warp's lanes gave.

@@ -29,7 +29,9 @@ class Harness : public testing::Test {
     state() = {};
   }
 
-  Model svd(const Monitor& monitor = {}) { return fit_svd(*device_, data_, {{.rank = 4}, Precision::float32}, monitor); }
+  Model svd(const Monitor& monitor = {}) {
+    return fit_svd(*device_, data_, {{.rank = 4}, Precision::float32}, monitor);
+  }
 
   Model nmf(const Monitor& monitor = {}) {
     return fit_nmf(*device_, data_, {{.rank = 3, .max_iterations = 5}, Precision::float32}, monitor);
@@ -40,7 +42,8 @@ class Harness : public testing::Test {
     const auto backend = device_->make_backend<double>();
     const SmallMatrix left = random_matrix(5000, 3, 1);
     const SmallMatrix right = random_matrix(5000, 8, 2);
-    return relative_difference(backend->gram(to_block(*backend, left), to_block(*backend, right)), left.transposed() * right);
+    return relative_difference(backend->gram(to_block(*backend, left), to_block(*backend, right)),
+                               left.transposed() * right);
   }
 
   std::unique_ptr<Device> device_ = open_test_device("cuda_on_host");
@@ -75,7 +78,8 @@ TEST_F(Harness, LanczosAllocatesNothingAndMovesNoTallData) {
   svd(log.monitor());
   ASSERT_GE(log.reports.size(), 5);
   EXPECT_EQ(log.reports.back().allocations, log.reports.front().allocations);
-  EXPECT_EQ(log.reports.back().sparse_products - log.reports.front().sparse_products, 2 * (log.reports.size() - 1));
+  EXPECT_EQ(log.reports.back().sparse_products - log.reports.front().sparse_products,
+            2 * (log.reports.size() - 1));
   EXPECT_LT(log.reports.back().largest_transfer, length * 16 * sizeof(float));
 }
 
@@ -102,7 +106,8 @@ TEST_F(Harness, RunningOutOfMemoryNamesAboutTheSizeNeeded) {
   const std::string message = error_of([&] { svd(); }, ErrorKind::out_of_memory);
   EXPECT_THAT(message, AllOf(HasSubstr("out of memory"), HasSubstr("100.0 KiB is free")));
   double mebibytes = 0;
-  ASSERT_EQ(std::sscanf(message.c_str() + message.find("needs"), "needs about %lf MiB", &mebibytes), 1) << message;
+  ASSERT_EQ(std::sscanf(message.c_str() + message.find("needs"), "needs about %lf MiB", &mebibytes), 1)
+      << message;
   EXPECT_NEAR(mebibytes * (1 << 20), peak, 0.1 * peak);
 }
 
@@ -141,7 +146,8 @@ TEST_F(Harness, CatchesASwappedLeadingDimension) {
 
 TEST_F(Harness, TheSpotCheckRefusesAWrongSparseProduct) {
   state().fault = Fault::wrong_sparse_product;
-  EXPECT_THAT(error_of([&] { fit_svd(*device_, data_, {{.rank = 4, .max_iterations = 6}}, {}); }, ErrorKind::device_failure),
+  EXPECT_THAT(error_of([&] { fit_svd(*device_, data_, {{.rank = 4, .max_iterations = 6}}, {}); },
+                       ErrorKind::device_failure),
               HasSubstr("failed its check on the host"));
 }
 
@@ -150,15 +156,19 @@ TEST_F(Harness, TheSpotCheckRefusesAWrongNmfKernel) {
   EXPECT_THAT(error_of([&] { nmf(); }, ErrorKind::device_failure), HasSubstr("failed its check on the host"));
 }
 
-void launch_block(void (*kernel)(), std::size_t shared_bytes = 0) { cuda_host::run_grid(1, 64, shared_bytes, kernel); }
+void launch_block(void (*kernel)(), std::size_t shared_bytes = 0) {
+  cuda_host::run_grid(1, 64, shared_bytes, kernel);
+}
 
 TEST_F(Harness, CatchesBrokenKernels) {
   const auto divergent_barrier = [] {
     if (threadIdx.x < 10) __syncthreads();
   };
   EXPECT_THAT([&] { launch_block(divergent_barrier); }, ThrowsMessage<Violation>(HasSubstr("not reached")));
-  EXPECT_THAT([&] { launch_block([] { __ballot_sync(0xFFFF, true); }); }, ThrowsMessage<Violation>(HasSubstr("own mask")));
-  EXPECT_THAT([&] { cuda_host::run_grid(0, 32, 0, [] {}); }, ThrowsMessage<Violation>(HasSubstr("empty grid")));
+  EXPECT_THAT([&] { launch_block([] { __ballot_sync(0xFFFF, true); }); },
+              ThrowsMessage<Violation>(HasSubstr("own mask")));
+  EXPECT_THAT([&] { cuda_host::run_grid(0, 32, 0, [] {}); },
+              ThrowsMessage<Violation>(HasSubstr("empty grid")));
 }
 
 using HarnessDeathTest = Harness;

@@ -69,9 +69,12 @@ struct Operand {
 
   /// Views of one block interleave, so their extents may overlap while their elements do not.
   void require_apart_from(const Operand& other) const {
-    if (std::less_equal<>()(data + extent(), other.data) || std::less_equal<>()(other.data + other.extent(), data)) return;
+    if (std::less_equal<>()(data + extent(), other.data) ||
+        std::less_equal<>()(other.data + other.extent(), data))
+      return;
     const std::int64_t shift = ((other.data - data) % leading + leading) % leading;
-    require(leading == other.leading && shift >= rows && shift + other.rows <= leading, "an output overlaps an input");
+    require(leading == other.leading && shift >= rows && shift + other.rows <= leading,
+            "an output overlaps an input");
   }
 };
 

@@ -37,7 +37,8 @@ State& state() {
 GuardedMemory::GuardedMemory(std::size_t bytes)
     : size_(bytes),
       usable_((bytes / page_bytes() + 1) * page_bytes()),
-      mapping_(static_cast<char*>(mmap(nullptr, usable_ + 2 * page_bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
+      mapping_(static_cast<char*>(
+          mmap(nullptr, usable_ + 2 * page_bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
       data_(mapping_ + page_bytes() + (usable_ - bytes) / 16 * 16) {
   if (mapping_ == MAP_FAILED) throw std::bad_alloc();
   set_accessible(true);
@@ -125,7 +126,8 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 cudaError_t cudaMalloc(void** pointer, std::size_t size) {
   Counters& counters = state().counters;
   const auto bytes = static_cast<std::int64_t>(size);
-  if (++counters.allocations == state().failing_allocation || counters.bytes_in_use + bytes > state().capacity) {
+  if (++counters.allocations == state().failing_allocation ||
+      counters.bytes_in_use + bytes > state().capacity) {
     return cudaErrorMemoryAllocation;
   }
   auto memory = std::make_unique<GuardedMemory>(size);
@@ -145,11 +147,13 @@ cudaError_t cudaFree(void* pointer) {
   return cudaSuccess;
 }
 
-cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t count, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t count, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
   require_stream(stream);
   const bool upload = kind == cudaMemcpyHostToDevice;
   require(upload || kind == cudaMemcpyDeviceToHost, "the harness copies only between host and device");
-  require(is_device(upload ? to : from, count) && !is_device(upload ? from : to, 1), "a copy's pointers do not match its kind");
+  require(is_device(upload ? to : from, count) && !is_device(upload ? from : to, 1),
+          "a copy's pointers do not match its kind");
   const DeviceAccess access;
   std::memcpy(to, from, count);
   Counters& counters = state().counters;

@@ -10,7 +10,8 @@ namespace rankfold::test {
 namespace {
 
 const GpuModule& module_at(const char* relative_path) {
-  const std::filesystem::path build = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const std::filesystem::path build =
+      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
   return load_gpu_module(build / relative_path);
 }
 

@@ -122,7 +122,8 @@ SmallMatrix to_small(const SparseMatrix& matrix) {
   std::visit(
       [&](const auto& csr) {
         for (Index i = 0; i < csr.rows; ++i) {
-          for (Index at = csr.offsets[i]; at < csr.offsets[i + 1]; ++at) result(i, csr.columns[at]) = csr.values[at];
+          for (Index at = csr.offsets[i]; at < csr.offsets[i + 1]; ++at)
+            result(i, csr.columns[at]) = csr.values[at];
         }
       },
       matrix.view());
@@ -131,7 +132,8 @@ SmallMatrix to_small(const SparseMatrix& matrix) {
 
 std::vector<double> singular_values(const SmallMatrix& matrix) {
   SmallMatrix by_columns = matrix.rows() <= matrix.cols() ? matrix : matrix.transposed();
-  return lapack::square_svd(lapack::householder_qr(by_columns.data(), by_columns.cols(), by_columns.rows())).values;
+  return lapack::square_svd(lapack::householder_qr(by_columns.data(), by_columns.cols(), by_columns.rows()))
+      .values;
 }
 
 double relative_difference(const SmallMatrix& actual, const SmallMatrix& expected) {

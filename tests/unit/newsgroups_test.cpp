@@ -34,14 +34,16 @@ std::vector<std::string> topic_words(const Model& model, Pole pole, Index count)
   std::vector<std::string> topics;
   for (const std::vector<WeightedTerm>& topic : top_terms(model, pole, count)) {
     std::string& words = topics.emplace_back();
-    for (const WeightedTerm& entry : topic) words.append(words.empty() ? "" : " ").append(model.labels->vocabulary[entry.term]);
+    for (const WeightedTerm& entry : topic)
+      words.append(words.empty() ? "" : " ").append(model.labels->vocabulary[entry.term]);
   }
   return topics;
 }
 
 void expect_values(const Model& model, const std::vector<std::pair<Index, double>>& expected) {
   EXPECT_TRUE(model.converged);
-  for (const auto& [place, value] : expected) EXPECT_NEAR(model.singular_values.at(place - 1), value, 1e-5 * value);
+  for (const auto& [place, value] : expected)
+    EXPECT_NEAR(model.singular_values.at(place - 1), value, 1e-5 * value);
 }
 
 void expect_leading_values(const Model& model, const std::vector<double>& expected) {
@@ -56,26 +58,27 @@ TEST_P(Newsgroups, SvdOfCounts) {
   EXPECT_EQ(data.matrix.scaled_squared_norm(), 878828);
 
   const Model model = fit_svd(device(), data, {{.rank = 10}}, {});
-  expect_leading_values(model, {433.9269854, 291.5101274, 240.7113768, 220.0004804, 182.7447523, 168.1523537, 148.1572206,
-                                128.7864200, 126.4905540, 118.3471847});
+  expect_leading_values(model, {433.9269854, 291.5101274, 240.7113768, 220.0004804, 182.7447523, 168.1523537,
+                                148.1572206, 128.7864200, 126.4905540, 118.3471847});
   EXPECT_NEAR(model.energy, 0.5801206, 1e-6);
   std::vector<std::string> top = topic_words(model, Pole::positive, 8);
   std::vector<std::string> opposite = topic_words(model, Pole::negative, 4);
   top.resize(5);
   opposite.resize(5);
-  EXPECT_THAT(top, ElementsAre("jpeg image edu file graphics images gif data", "jpeg gif file color quality image jfif format",
+  EXPECT_THAT(top, ElementsAre("jpeg image edu file graphics images gif data",
+                               "jpeg gif file color quality image jfif format",
                                "space jesus launch god people satellite matthew atheists",
                                "space launch satellite commercial nasa satellites market year",
                                "image data processing analysis software available tools display"));
-  EXPECT_THAT(opposite, ElementsAre("", "edu graphics data space", "graphics edu pub mail", "jesus god matthew people",
-                                    "jpeg graphics space pub"));
+  EXPECT_THAT(opposite, ElementsAre("", "edu graphics data space", "graphics edu pub mail",
+                                    "jesus god matthew people", "jpeg graphics space pub"));
   expect_values(fit_svd(device(), data, {{.rank = 100}}, {}), {{100, 28.41116004}});
 }
 
 TEST_P(Newsgroups, SvdOfTfidf) {
   expect_leading_values(fit_svd(device(), load("newsgroups4.jsonl", Weighting::tfidf), {{.rank = 10}}, {}),
-                        {5.19203791, 3.54430061, 3.07365530, 2.85311835, 2.69921543, 2.48261768, 2.34183301, 2.28471962,
-                         2.26367526, 2.23409446});
+                        {5.19203791, 3.54430061, 3.07365530, 2.85311835, 2.69921543, 2.48261768, 2.34183301,
+                         2.28471962, 2.26367526, 2.23409446});
 }
 
 TEST_P(Newsgroups, NmfOfCounts) {
@@ -84,10 +87,11 @@ TEST_P(Newsgroups, NmfOfCounts) {
     const Model model = fit_nmf(device(), data, {{.rank = 5, .seed = seed}}, {});
     EXPECT_LE(model.error, 683.41);
     EXPECT_GE(model.error, 683.39);
-    EXPECT_THAT(topic_words(model, Pole::positive, 5),
-                UnorderedElementsAre("jpeg image gif file color", "edu graphics pub mail 128",
-                                     "space launch satellite nasa commercial", "jesus god people matthew atheists",
-                                     "image data available software processing"));
+    EXPECT_THAT(
+        topic_words(model, Pole::positive, 5),
+        UnorderedElementsAre("jpeg image gif file color", "edu graphics pub mail 128",
+                             "space launch satellite nasa commercial", "jesus god people matthew atheists",
+                             "image data available software processing"));
   }
 }
 
@@ -98,8 +102,9 @@ TEST_P(Newsgroups, NmfOfTfidf) {
     EXPECT_LE(model.error, 43.72);
     EXPECT_GE(model.error, 43.71);
     EXPECT_THAT(topic_words(model, Pole::positive, 4),
-                UnorderedElementsAre("people don think just", "graphics thanks files image", "space nasa launch shuttle",
-                                     StartsWith("ico bobbe tek"), "god jesus bible believe"));
+                UnorderedElementsAre("people don think just", "graphics thanks files image",
+                                     "space nasa launch shuttle", StartsWith("ico bobbe tek"),
+                                     "god jesus bible believe"));
   }
 }
 
@@ -109,7 +114,8 @@ TEST_P(Newsgroups, SvdOfAllTwenty) {
   EXPECT_EQ(data.matrix.rows(), 18846);
   EXPECT_EQ(data.matrix.cols(), 134101);
   EXPECT_EQ(data.matrix.nonzeros(), 1229435);
-  expect_values(fit_svd(device(), data, {{.rank = 100}}, {}), {{1, 13.3332546}, {2, 8.0862152}, {20, 4.3894124}, {100, 3.2912464}});
+  expect_values(fit_svd(device(), data, {{.rank = 100}}, {}),
+                {{1, 13.3332546}, {2, 8.0862152}, {20, 4.3894124}, {100, 3.2912464}});
 }
 
 std::vector<std::string> real_devices() {

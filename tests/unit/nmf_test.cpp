@@ -14,7 +14,8 @@ using testing::HasSubstr;
 class Nmf : public DeviceTest {
  protected:
   Model solve(const Dataset& data, const NmfOptions& options, Precision precision = Precision::automatic) {
-    return fit_nmf(device(), data, {options, precision}, Monitor(nullptr, [&](const std::string& text) { warnings_ += text; }));
+    return fit_nmf(device(), data, {options, precision},
+                   Monitor(nullptr, [&](const std::string& text) { warnings_ += text; }));
   }
 
   std::string warnings_;
@@ -22,7 +23,8 @@ class Nmf : public DeviceTest {
 
 /// W H - X, over `scale`.
 SmallMatrix misfit(const Dataset& data, const Model& model, double scale = 1) {
-  SmallMatrix difference = (to_small(model.document_topics) *= 1 / scale) * to_small(model.term_topics).transposed();
+  SmallMatrix difference =
+      (to_small(model.document_topics) *= 1 / scale) * to_small(model.term_topics).transposed();
   return difference += to_small(data.matrix) *= -1 / scale;
 }
 
@@ -101,7 +103,11 @@ TEST_P(Nmf, SaysWhenItRunsOutOfIterations) {
 }
 
 TEST_P(Nmf, NamesANegativeEntry) {
-  EXPECT_THAT(error_of([&] { solve(to_dataset(from_rows({{1, 2, 0}, {3, 0, -4}})), {.rank = 1}); }, ErrorKind::invalid_input),
+  EXPECT_THAT(error_of(
+                  [&] {
+                    solve(to_dataset(from_rows({{1, 2, 0}, {3, 0, -4}})), {.rank = 1});
+                  },
+                  ErrorKind::invalid_input),
               HasSubstr("-4 in row 1, column 2"));
 }
 

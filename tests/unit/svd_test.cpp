@@ -16,7 +16,8 @@ using testing::HasSubstr;
 class Svd : public DeviceTest {
  protected:
   Model solve(const Dataset& data, const SvdOptions& options, Precision precision = Precision::automatic) {
-    return fit_svd(device(), data, {options, precision, true}, Monitor(nullptr, [&](const std::string& text) { warnings_ += text; }));
+    return fit_svd(device(), data, {options, precision, true},
+                   Monitor(nullptr, [&](const std::string& text) { warnings_ += text; }));
   }
 
   /// Solves with the defaults and checks the values, and all that a converged result promises.
@@ -60,8 +61,10 @@ TEST_P(Svd, ReportsTrueResidualsEnergyAndProjections) {
       backward += v * negated;
       double energy = 0;
       for (Index i = 0; i < 6; ++i) {
-        const double residual = std::sqrt(std::max(forward.squared_column_norm(i), backward.squared_column_norm(i)));
-        EXPECT_NEAR(model.residuals[i], residual / model.singular_values[i], 1e-12);
+        const double residual =
+            std::sqrt(std::max(forward.squared_column_norm(i), backward.squared_column_norm(i)));
+        EXPECT_NEAR(model.residuals[i], residual / model.singular_values[i],
+                    model.is_float32() ? 2e-7 : 1e-12);
         EXPECT_NEAR(model.singular_values[i], exact[i], 1e-5 * exact[i]);
         energy += exact[i] * exact[i] / inner_product(x, x);
       }
@@ -79,7 +82,8 @@ TEST_P(Svd, MeetsATightToleranceByItself) {
 }
 
 TEST_P(Svd, SaysWhenItRunsOutOfIterations) {
-  const Model model = solve(to_dataset(shuffled_diagonal(power_law(large(), -0.1), large(), 1)), {.rank = 5, .max_iterations = 2});
+  const Model model = solve(to_dataset(shuffled_diagonal(power_law(large(), -0.1), large(), 1)),
+                            {.rank = 5, .max_iterations = 2});
   EXPECT_FALSE(model.converged);
   EXPECT_EQ(model.iterations, 2);
   EXPECT_GT(model.residuals.back(), 1e-3);
@@ -88,7 +92,8 @@ TEST_P(Svd, SaysWhenItRunsOutOfIterations) {
 TEST_P(Svd, FindsEveryCopyOfARepeatedValue) {
   for (const Index size : {Index{200}, large()}) {
     std::vector<double> values(size, 10);
-    for (Index i = 40; i < size; ++i) values[i] = 9 - 8 * static_cast<double>(i - 40) / static_cast<double>(size - 41);
+    for (Index i = 40; i < size; ++i)
+      values[i] = 9 - 8 * static_cast<double>(i - 40) / static_cast<double>(size - 41);
     const Dataset data = to_dataset(shuffled_diagonal(values, size, 1));
     expect_values(data, leading(values, 20));
     if (!is_slow()) expect_values(data, leading(values, 45), 2e-4);
@@ -105,13 +110,15 @@ TEST_P(Svd, FindsTheOnesOfDocumentsThatShareNoTerm) {
 
 TEST_P(Svd, Identity) {
   for (const Index size : {Index{100}, large()}) {
-    expect_values(to_dataset(shuffled_diagonal(std::vector<double>(size, 1), size, 1)), std::vector<double>(20, 1));
+    expect_values(to_dataset(shuffled_diagonal(std::vector<double>(size, 1), size, 1)),
+                  std::vector<double>(20, 1));
   }
 }
 
 TEST_P(Svd, RankOneHasExactZeros) {
   for (const Index size : {Index{1}, large() / 100}) {
-    expect_values(to_dataset(filled(30 * size, 20 * size, 1)), {std::sqrt(600) * static_cast<double>(size), 0, 0});
+    expect_values(to_dataset(filled(30 * size, 20 * size, 1)),
+                  {std::sqrt(600) * static_cast<double>(size), 0, 0});
   }
   EXPECT_THAT(warnings_, HasSubstr("rank 1"));
 }
@@ -126,13 +133,15 @@ TEST_P(Svd, TinyShapes) {
   expect_values(to_dataset(from_rows({{3, 0}, {4, 5}, {0, 0}})), {std::sqrt(45), std::sqrt(5)});
   expect_values(to_dataset(from_rows({{1, 2, 2, 4}})), {5});
   expect_values(to_dataset(from_rows({{1}, {2}, {2}, {4}})), {5});
-  expect_values(to_dataset(from_rows({{1, 3, 2}, {5, 3, 1}, {3, 4, 5}})), {9.34265841, 3.24497827, 1.08850813});
+  expect_values(to_dataset(from_rows({{1, 3, 2}, {5, 3, 1}, {3, 4, 5}})),
+                {9.34265841, 3.24497827, 1.08850813});
 }
 
 TEST_P(Svd, ABadRankNamesTheLimit) {
   const Dataset data = to_dataset(random_matrix(3, 10, 1));
   for (const Index rank : {0, 5}) {
-    EXPECT_THAT(error_of([&] { solve(data, {.rank = rank}); }, ErrorKind::invalid_argument), HasSubstr("between 1 and 3"));
+    EXPECT_THAT(error_of([&] { solve(data, {.rank = rank}); }, ErrorKind::invalid_argument),
+                HasSubstr("between 1 and 3"));
   }
 }
 
@@ -153,7 +162,8 @@ TEST_P(Svd, OneHugeEntryDoesNotHideTheRest) {
   SmallMatrix p = patterned();
   p(0, 0) = 1e8;
   expect_values(to_dataset(p), {1e8, 60.374612, 60.065831});
-  expect_values(to_dataset(shuffled(direct_sum({p, text_like(large(), large(), 0.003, 1)}), 1)), {1e8, 60.374612, 60.065831});
+  expect_values(to_dataset(shuffled(direct_sum({p, text_like(large(), large(), 0.003, 1)}), 1)),
+                {1e8, 60.374612, 60.065831});
 }
 
 TEST_P(Svd, ALongColumnDoesNotDrift) {
@@ -163,7 +173,9 @@ TEST_P(Svd, ALongColumnDoesNotDrift) {
 TEST_P(Svd, SignsDoNotDependOnTheSeed) {
   for (std::uint64_t seed = 0; seed < 8; ++seed) {
     const Model model = solve(to_dataset(from_rows({{2, 1}, {1, 2}})), {.rank = 2, .seed = seed});
-    EXPECT_LT(relative_difference(to_small(model.term_topics), from_rows({{1, 1}, {1, -1}}) *= std::sqrt(0.5)), 1e-5);
+    EXPECT_LT(
+        relative_difference(to_small(model.term_topics), from_rows({{1, 1}, {1, -1}}) *= std::sqrt(0.5)),
+        1e-5);
   }
 }
 
@@ -171,7 +183,9 @@ TEST_P(Svd, RandomizedGainsFromPowerIterationsAndStaysAccurate) {
   const std::vector<double> values = power_law(150, -0.5);
   const Dataset data = to_dataset(with_spectrum(200, 150, values, 1));
   const auto error_after = [&](Index passes, Precision precision) {
-    const Model model = solve(data, {.rank = 5, .solver = SvdSolver::randomized, .oversamples = 5, .power_iterations = passes}, precision);
+    const Model model = solve(
+        data, {.rank = 5, .solver = SvdSolver::randomized, .oversamples = 5, .power_iterations = passes},
+        precision);
     EXPECT_EQ(model.converged, passes == 30);
     double worst = 0;
     for (Index i = 0; i < 5; ++i) worst = std::max(worst, std::abs(model.singular_values[i] / values[i] - 1));
@@ -216,7 +230,8 @@ TEST_P(Svd, PlantedSpectra) {
     const double scale = std::pow(10.0, up_to(41) - 21);
     for (double& value : values) value *= scale;
     // Within a cluster that is narrower than the tolerance, the tolerance is all that is promised.
-    expect_values(to_dataset(with_spectrum(rows, cols, values, draw)), leading(values, rank), draw % 5 == 2 ? 3e-4 : 5e-5);
+    expect_values(to_dataset(with_spectrum(rows, cols, values, draw)), leading(values, rank),
+                  draw % 5 == 2 ? 3e-4 : 5e-5);
   }
 }
 

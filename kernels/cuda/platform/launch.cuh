@@ -1,5 +1,5 @@
-// All that needs nvcc or a real GPU. The host harness in tests/ supplies its own version of this one file, and
-// builds the rest of the back end unchanged.
+// All that needs nvcc or a real GPU. The host harness in tests/ supplies its own version of this one file,
+// and builds the rest of the back end unchanged.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -16,8 +16,8 @@ __device__ T* shared_memory() {
 }
 
 template <class... Parameters>
-void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, std::size_t shared_bytes, cudaStream_t stream,
-            std::type_identity_t<Parameters>... arguments) {
+void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, std::size_t shared_bytes,
+            cudaStream_t stream, std::type_identity_t<Parameters>... arguments) {
   kernel<<<blocks, threads, shared_bytes, stream>>>(arguments...);
   check(cudaGetLastError(), "a kernel launch");
 }

@@ -54,8 +54,8 @@ T* shared_memory() {
 }
 
 template <class... Parameters>
-void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, std::size_t shared_bytes, cudaStream_t stream,
-            std::type_identity_t<Parameters>... arguments) {
+void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, std::size_t shared_bytes,
+            cudaStream_t stream, std::type_identity_t<Parameters>... arguments) {
   static_assert((std::is_trivially_copyable_v<Parameters> && ...), "arguments reach a GPU as bytes");
   cuda_host::require(stream != nullptr, "a kernel was launched on the default stream");
   cuda_host::run_grid(blocks, threads, shared_bytes, [&] { kernel(arguments...); });

@@ -1,0 +1,169 @@
+#!/usr/bin/env python3
+"""Times rankfold, with its default settings, beside its peers in one run, and recomputes everyone's accuracy."""
+
+from __future__ import annotations
+
+import argparse
+import gzip
+import json
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import peers
+from librankfold import Rankfold
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import svds
+
+# The relative error that every singular value of a peer must reach.
+SVD_ACCURACY = 1e-4
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class Row:
+    task: str
+    solver: str
+    seconds: float | None
+    accuracy: str
+
+
+def best_time(work: Callable[[], Result]) -> tuple[float, Result]:
+    """The fastest of up to ten runs, or of as many as begin within three seconds."""
+    # The idle threads of the last solver's pool spin for a moment, and would slow this one.
+    time.sleep(0.3)
+    times: list[float] = []
+    while True:
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+        if len(times) == 10 or sum(times) > 3:
+            return min(times), result
+
+
+def compare_vectorizers(rankfold: Rankfold, texts: list[str]) -> Iterator[Row]:
+    seconds, ours = best_time(lambda: rankfold.tfidf(texts))
+    peer_seconds, theirs = best_time(lambda: peers.scikit_learn_tfidf(texts))
+    difference = f"differs by {abs(ours - theirs).max():.0e}" if ours.shape == theirs.shape else "other terms"
+    yield Row("TF-IDF", "rankfold", seconds, difference)
+    yield Row("TF-IDF", "scikit-learn", peer_seconds, "")
+
+
+def true_singular_values(rankfold: Rankfold, x: csr_array, k: int, on_gpu: bool) -> NDArray[Any]:
+    if on_gpu:
+        # ARPACK would take minutes at a GPU's sizes. The residuals certify these instead.
+        return np.asarray(rankfold.svd(x, k, tolerance=1e-7).singular_values)
+    return np.sort(svds(x.astype(np.float64), k, tol=1e-5, rng=0, return_singular_vectors=False))[::-1]
+
+
+def time_svd_peer(peer: peers.SvdPeer, x: csr_array, truth: NDArray[Any], task: str) -> Row:
+    outcome = "never accurate enough"
+    for setting in peer.settings:
+        solve = partial(peer.solve, x, len(truth), setting)
+        try:
+            if value_error(solve(), truth) <= SVD_ACCURACY:
+                seconds, values = best_time(solve)
+                name = f"{peer.name}, {peer.setting_name} {setting}"
+                return Row(task, name, seconds, f"error {value_error(values, truth):.0e}")
+        except Exception as failure:  # A peer's failure is a result too.
+            outcome = f"failed: {str(failure)[:60]}"
+    return Row(task, peer.name, None, outcome)
+
+
+def value_error(values: NDArray[Any], truth: NDArray[Any]) -> float:
+    return float(np.max(np.abs(np.sort(values)[::-1] / truth - 1)))
+
+
+def compare_svd(rankfold: Rankfold, x: csr_array, k: int, on_gpu: bool) -> Iterator[Row]:
+    task = f"SVD, k = {k}"
+    truth = true_singular_values(rankfold, x, k, on_gpu)
+    seconds, factors = best_time(lambda: rankfold.svd(x, k))
+    yield Row(
+        task, "rankfold", seconds, f"error {value_error(np.asarray(factors.singular_values), truth):.0e}"
+    )
+    for peer in peers.svd_peers(on_gpu):
+        yield time_svd_peer(peer, x, truth, task)
+
+
+def explained_share(x: csr_array, documents: NDArray[Any], terms: NDArray[Any]) -> float:
+    x, w, h = x.astype(np.float64), documents.astype(np.float64), terms.astype(np.float64)
+    return float((2 * np.sum((x @ h) * w) - np.sum((w.T @ w) * (h.T @ h))) / np.sum(x.data**2))
+
+
+def compare_nmf(rankfold: Rankfold, x: csr_array, k: int, on_gpu: bool) -> Iterator[Row]:
+    task = f"NMF, k = {k}"
+    seconds, factors = best_time(lambda: rankfold.nmf(x, k))
+    share = explained_share(x, factors.document_topics, factors.term_topics)
+    yield Row(task, "rankfold", seconds, f"explains {share:.5f}")
+    if not on_gpu:
+        seconds, (documents, terms) = best_time(lambda: peers.scikit_learn_nmf(x, k))
+        yield Row(task, "scikit-learn", seconds, f"explains {explained_share(x, documents, terms):.5f}")
+
+
+def read_texts(path: Path) -> list[str]:
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
+        return [json.loads(line)["text"] for line in lines]
+
+
+def mixed_documents(x: csr_array, count: int) -> csr_array:
+    """Sums of three random documents: a larger matrix with the same vocabulary and topics."""
+    chosen = np.random.default_rng(0).integers(x.shape[0], size=3 * count, dtype=np.int32)
+    offsets = np.arange(0, 3 * count + 1, 3, dtype=np.int32)
+    mixed = csr_array((np.ones(3 * count, x.dtype), chosen, offsets), shape=(count, x.shape[0])) @ x
+    mixed.sum_duplicates()
+    return mixed
+
+
+def print_table(rows: list[Row]) -> None:
+    ours = {row.task: row.seconds for row in rows if row.solver == "rankfold"}
+    print("| Task | Solver | Seconds | rankfold is | Accuracy |\n|---|---|---|---|---|")
+    for row in rows:
+        base = ours[row.task]
+        ratio = f"{row.seconds / base:.1f}x" if row.seconds and base and row.solver != "rankfold" else ""
+        print(
+            f"| {row.task} | {row.solver} | {f'{row.seconds:.3g}' if row.seconds else ''} | {ratio} | {row.accuracy} |"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="JSON Lines with a text field, plain or gzipped")
+    parser.add_argument("-k", type=int, default=20)
+    parser.add_argument(
+        "--tasks", nargs="+", choices=["tfidf", "svd", "nmf"], default=["tfidf", "svd", "nmf"]
+    )
+    parser.add_argument("--device", default="cpu", help="with cuda, the peers are the GPU ones")
+    parser.add_argument("--documents", type=int, help="factorize this many mixtures of the documents instead")
+    parser.add_argument(
+        "--library", type=Path, default=Path(__file__).parents[1] / "build/lib/librankfold.so"
+    )
+    parser.add_argument("--json", action="store_true")
+    arguments = parser.parse_args()
+
+    rankfold = Rankfold(arguments.library, arguments.device)
+    texts = read_texts(arguments.corpus)
+    x = rankfold.tfidf(texts).astype(np.float32)
+    if arguments.documents:
+        x = mixed_documents(x, arguments.documents)
+    on_gpu = arguments.device.startswith("cuda")
+    comparisons = {
+        "tfidf": compare_vectorizers(rankfold, texts),
+        "svd": compare_svd(rankfold, x, arguments.k, on_gpu),
+        "nmf": compare_nmf(rankfold, x, arguments.k, on_gpu),
+    }
+    rows = [row for task in arguments.tasks for row in comparisons[task]]
+    if arguments.json:
+        print(json.dumps({"shape": x.shape, "nonzeros": x.nnz, "rows": [asdict(row) for row in rows]}))
+    else:
+        print(f"{x.shape[0]:,} x {x.shape[1]:,} with {x.nnz:,} nonzeros, on {arguments.device}\n")
+        print_table(rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+#include "operators/compact_terms.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "base/parallel.hpp"
+
+namespace rankfold {
+namespace {
+
+/// Past this length, a mispredicted end of a loop is a small part of its cost.
+constexpr Index kLongColumn = 128;
+constexpr ColumnIndex kPrivate = -1;
+
+/// Numbers the columns of two or more entries, longest first, and returns how many there are.
+template <class T>
+Index number_shared_columns(const std::vector<Index>& lengths, Buffer<ColumnIndex>& targets,
+                            Buffer<T>& shares) {
+  const auto group_of = [](Index length) { return kLongColumn - std::min(length, kLongColumn); };
+  std::array<Index, kLongColumn + 1> next{};
+  for (const Index length : lengths) ++next[group_of(length)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), Index{0});
+  const Index shared = next[group_of(1)];
+  for (Index col = 0; col < std::ssize(lengths); ++col) {
+    const auto place = static_cast<ColumnIndex>(next[group_of(lengths[col])]++);
+    const ColumnIndex unshared = lengths[col] == 1 ? kPrivate : 0;
+    targets[col] = lengths[col] > 1 ? place : unshared;
+    shares[col] = lengths[col] > 1 ? 1 : 0;
+  }
+  return shared;
+}
+
+}  // namespace
+
+template <class T>
+std::optional<CompactTerms<T>> CompactTerms<T>::of(const SparseMatrix& matrix, Index rank) {
+  if (matrix.nonzeros() > kLongColumn / 2 * matrix.cols()) return std::nullopt;
+  return std::visit(
+      [&](const auto& x) -> std::optional<CompactTerms> {
+        CompactTerms result;
+        result.targets_ = Buffer<ColumnIndex>(x.cols);
+        result.shares_ = Buffer<T>(x.cols);
+        Index cols = number_shared_columns(column_lengths(x), result.targets_, result.shares_);
+
+        Buffer<Index> offsets(x.rows + 1);
+        Buffer<ColumnIndex> private_columns(x.rows);
+        parallel_rows(x, [&](Range rows) {
+          for (Index row = rows.begin; row < rows.end; ++row) {
+            const Index count =
+                std::count_if(x.columns + x.offsets[row], x.columns + x.offsets[row + 1],
+                              [&](ColumnIndex col) { return result.targets_[col] == kPrivate; });
+            private_columns[row] = count > 0 ? 1 : 0;
+            offsets[row + 1] = x.row(row).size() - count + private_columns[row];
+          }
+        });
+        for (ColumnIndex& column : private_columns)
+          cols += std::exchange(column, static_cast<ColumnIndex>(cols));
+        if (cols < rank) return std::nullopt;
+
+        offsets[0] = 0;
+        std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+        result.compact_ = Csr<T>(0, cols, offsets[x.rows]);
+        result.compact_.offsets = std::move(offsets);
+        result.fill(x, matrix.scale(), private_columns);
+        return result;
+      },
+      matrix.view());
+}
+
+template <class T>
+template <class Value>
+void CompactTerms<T>::fill(const CsrView<Value>& matrix, double scale,
+                           const Buffer<ColumnIndex>& private_columns) {
+  parallel_rows(matrix, [&](Range rows) {
+    std::vector<Index> private_entries;
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      const Range entries = matrix.row(row);
+      if (std::ssize(private_entries) < entries.size()) private_entries.resize(entries.size());
+      // Without a branch: every entry is written both ways, and only one of the two cursors moves on. A
+      // private entry's slot is always there, because the merged column comes last.
+      Index slot = compact_.offsets[row];
+      Index count = 0;
+      for (Index at = entries.begin; at < entries.end; ++at) {
+        const ColumnIndex target = targets_[matrix.columns[at]];
+        compact_.columns[slot] = target;
+        compact_.values[slot] = static_cast<T>(scale * matrix.values[at]);
+        private_entries[count] = at;
+        slot += target != kPrivate ? 1 : 0;
+        count += target == kPrivate ? 1 : 0;
+      }
+      if (count == 0) continue;
+
+      const std::span<const Index> merged(private_entries.data(), count);
+      double squares = 0;
+      for (const Index at : merged) squares += (scale * matrix.values[at]) * (scale * matrix.values[at]);
+      const double norm = squares >= std::numeric_limits<double>::min() ? std::sqrt(squares) : 0;
+      compact_.columns[slot] = private_columns[row];
+      compact_.values[slot] = static_cast<T>(norm);
+      for (const Index at : merged) {
+        targets_[matrix.columns[at]] = private_columns[row];
+        shares_[matrix.columns[at]] =
+            static_cast<T>(norm > 0 ? scale * matrix.values[at] / norm : 1 / std::sqrt(count));
+      }
+    }
+  });
+}
+
+template <class T>
+DenseMatrix<T> CompactTerms<T>::expand(const DenseMatrix<T>& factor) const {
+  DenseMatrix<T> result(targets_.size(), factor.cols());
+  parallel_ranges(result.rows(), kElementGrain / factor.cols(), [&](Range terms) {
+    for (Index term = terms.begin; term < terms.end; ++term) {
+      const T* source = factor.row(targets_[term]);
+      std::transform(source, source + factor.cols(), result.row(term),
+                     [share = shares_[term]](T value) { return share * value; });
+    }
+  });
+  return result;
+}
+
+template class CompactTerms<float>;
+template class CompactTerms<double>;
+
+}  // namespace rankfold

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "base/dense_matrix.hpp"
+#include "base/sparse_matrix.hpp"
+
+namespace rankfold {
+
+/// A narrower matrix Y with X = Y · E, where the rows of E are orthonormal and, if X is, non-negative. So Y
+/// has the SVD and the Frobenius NMF of X, once `expand` has applied E to the terms' factor.
+///
+/// Over half of a real vocabulary occurs in one document only, and each document's private terms become one
+/// column that holds their 2-norm. The other columns are ordered by length, so that the sparse kernels' loops
+/// over a term's few entries become predictable.
+template <class T>
+class CompactTerms {
+ public:
+  /// Nothing if the terms' rows are too long for it to pay, or if fewer than `rank` columns would be left.
+  static std::optional<CompactTerms> of(const SparseMatrix& matrix, Index rank);
+
+  /// matrix.scale() · Y. The columns in a row are distinct but not ascending.
+  [[nodiscard]] CsrView<T> view() const { return compact_.view(); }
+
+  /// Eᵀ · factor.
+  [[nodiscard]] DenseMatrix<T> expand(const DenseMatrix<T>& factor) const;
+
+ private:
+  template <class Value>
+  void fill(const CsrView<Value>& matrix, double scale, const Buffer<ColumnIndex>& private_columns);
+
+  Csr<T> compact_;
+  /// The place and value of the one entry in each column of E.
+  Buffer<ColumnIndex> targets_;
+  Buffer<T> shares_;
+};
+
+}  // namespace rankfold

@@ -1,0 +1,2 @@
+/* Compiled as C99, to keep C++ out of the public header. */
+#include <rankfold/rankfold.h>
