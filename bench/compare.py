@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times rankfold, with its default settings, beside its peers in one run, and recomputes everyone's accuracy."""
+"""Times rankfold's defaults beside its peers in one run, and recomputes everyone's accuracy."""
 
 from __future__ import annotations
 
@@ -126,9 +126,8 @@ def print_table(rows: list[Row]) -> None:
     for row in rows:
         base = ours[row.task]
         ratio = f"{row.seconds / base:.1f}x" if row.seconds and base and row.solver != "rankfold" else ""
-        print(
-            f"| {row.task} | {row.solver} | {f'{row.seconds:.3g}' if row.seconds else ''} | {ratio} | {row.accuracy} |"
-        )
+        seconds = f"{row.seconds:.3g}" if row.seconds else ""
+        print(f"| {row.task} | {row.solver} | {seconds} | {ratio} | {row.accuracy} |")
 
 
 def main() -> None:

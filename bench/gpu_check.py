@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks and times the CUDA back end on this machine's GPU, from an unpacked bundle, in under eight minutes."""
+"""Checks and times the CUDA back end on a GPU, from an unpacked bundle, in under eight minutes."""
 
 from __future__ import annotations
 
