@@ -15,13 +15,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 import peers
-from librankfold import Rankfold
+from librankfold import COUNT, KL, Rankfold
 from numpy.typing import NDArray
+from scipy.linalg import svd, svdvals
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import svds
+from sklearn.utils.extmath import randomized_svd
 
 # The relative error that every singular value of a peer must reach.
 SVD_ACCURACY = 1e-4
+TASKS = ["tfidf", "svd", "nmf", "kl", "spectrum", "dense"]
 
 Result = TypeVar("Result")
 
@@ -48,7 +51,7 @@ def best_time(work: Callable[[], Result]) -> tuple[float, Result]:
 
 
 def compare_vectorizers(rankfold: Rankfold, texts: list[str]) -> Iterator[Row]:
-    seconds, ours = best_time(lambda: rankfold.tfidf(texts))
+    seconds, ours = best_time(lambda: rankfold.vectorize(texts))
     peer_seconds, theirs = best_time(lambda: peers.scikit_learn_tfidf(texts))
     difference = f"differs by {abs(ours - theirs).max():.0e}" if ours.shape == theirs.shape else "other terms"
     yield Row("TF-IDF", "rankfold", seconds, difference)
@@ -106,6 +109,65 @@ def compare_nmf(rankfold: Rankfold, x: csr_array, k: int, on_gpu: bool) -> Itera
         yield Row(task, "scikit-learn", seconds, f"explains {explained_share(x, documents, terms):.5f}")
 
 
+def divergence(x: csr_array, documents: NDArray[Any], terms: NDArray[Any]) -> str:
+    entries, w, h = x.astype(np.float64).tocoo(), documents.astype(np.float64), terms.astype(np.float64)
+    fitted = np.einsum("ij,ij->i", w[entries.row], h[entries.col])
+    # scikit-learn's own floor: it can leave a stored entry with no fitted value at all.
+    ratios = entries.data / np.maximum(fitted, np.finfo(np.float32).eps)
+    return f"divergence {np.sum(entries.data * (np.log(ratios) - 1)) + w.sum(axis=0) @ h.sum(axis=0):,.0f}"
+
+
+def compare_kl(rankfold: Rankfold, texts: list[str], k: int) -> Iterator[Row]:
+    task = f"KL NMF of counts, k = {k}"
+    x = rankfold.vectorize(texts, COUNT).astype(np.float32)
+    seconds, factors = best_time(lambda: rankfold.nmf(x, k, loss=KL))
+    yield Row(task, "rankfold", seconds, divergence(x, factors.document_topics, factors.term_topics))
+    seconds, theirs = best_time(
+        lambda: peers.scikit_learn_nmf(x, k, solver="mu", beta_loss="kullback-leibler")
+    )
+    yield Row(task, "scikit-learn", seconds, divergence(x, *theirs))
+
+
+def compare_spectrum(rankfold: Rankfold, texts: list[str]) -> Iterator[Row]:
+    x = rankfold.vectorize(texts, COUNT)
+    # LAPACK is quicker on a tall matrix than on a wide one.
+    dense = x.toarray() if x.shape[0] > x.shape[1] else x.toarray().T
+    peer_seconds, truth = best_time(lambda: svdvals(dense))
+    truth = truth[truth > 1e-10 * truth[0]]
+
+    def accuracy(values: NDArray[Any] | None) -> str:
+        nonzero = np.asarray(values)[np.nonzero(np.asarray(values))]
+        return f"rank {len(nonzero)}, error {value_error(nonzero, truth):.0e}"
+
+    seconds, factors = best_time(lambda: rankfold.svd(x, 10, with_spectrum=1))
+    yield Row("Every value of counts", "rankfold", seconds, accuracy(factors.spectrum))
+    yield Row("Every value of counts", "LAPACK, dense", peer_seconds, f"rank {len(truth)}")
+    seconds, factors = best_time(lambda: rankfold.svd(x, min(x.shape)))
+    yield Row("Every triplet of counts", "rankfold", seconds, accuracy(factors.singular_values))
+    yield Row(
+        "Every triplet of counts", "LAPACK, dense", best_time(lambda: svd(dense, full_matrices=False))[0], ""
+    )
+
+
+def compare_dense(rankfold: Rankfold, rows: int = 8000, cols: int = 10000, k: int = 50) -> Iterator[Row]:
+    """A matrix of rank 1000 whose singular values fall like 1 / sqrt(i)."""
+    task = f"SVD of dense {rows:,} x {cols:,}, k = {k}"
+    random = np.random.default_rng(0)
+    truth = np.arange(1, 1001) ** -0.5
+    left, right = (np.linalg.qr(random.normal(size=(size, len(truth))))[0] for size in (rows, cols))
+    x = ((left * truth) @ right.T).astype(np.float32)
+    seconds, factors = best_time(lambda: rankfold.svd(x, k))
+    yield Row(
+        task, "rankfold", seconds, f"error {value_error(np.asarray(factors.singular_values), truth[:k]):.0e}"
+    )
+    for label, options in {
+        "defaults": {},
+        "n_iter 5, 50 oversamples": {"n_iter": 5, "n_oversamples": 50},
+    }.items():
+        seconds, (_, values, _) = best_time(partial(randomized_svd, x, k, random_state=0, **options))
+        yield Row(task, f"randomized_svd, {label}", seconds, f"error {value_error(values, truth[:k]):.0e}")
+
+
 def read_texts(path: Path) -> list[str]:
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
         return [json.loads(line)["text"] for line in lines]
@@ -134,9 +196,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="JSON Lines with a text field, plain or gzipped")
     parser.add_argument("-k", type=int, default=20)
-    parser.add_argument(
-        "--tasks", nargs="+", choices=["tfidf", "svd", "nmf"], default=["tfidf", "svd", "nmf"]
-    )
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS[:3])
     parser.add_argument("--device", default="cpu", help="with cuda, the peers are the GPU ones")
     parser.add_argument("--documents", type=int, help="factorize this many mixtures of the documents instead")
     parser.add_argument(
@@ -147,7 +207,7 @@ def main() -> None:
 
     rankfold = Rankfold(arguments.library, arguments.device)
     texts = read_texts(arguments.corpus)
-    x = rankfold.tfidf(texts).astype(np.float32)
+    x = rankfold.vectorize(texts).astype(np.float32)
     if arguments.documents:
         x = mixed_documents(x, arguments.documents)
     on_gpu = arguments.device.startswith("cuda")
@@ -155,6 +215,9 @@ def main() -> None:
         "tfidf": compare_vectorizers(rankfold, texts),
         "svd": compare_svd(rankfold, x, arguments.k, on_gpu),
         "nmf": compare_nmf(rankfold, x, arguments.k, on_gpu),
+        "kl": compare_kl(rankfold, texts, arguments.k),
+        "spectrum": compare_spectrum(rankfold, texts),
+        "dense": compare_dense(rankfold),
     }
     rows = [row for task in arguments.tasks for row in comparisons[task]]
     if arguments.json:

@@ -17,12 +17,14 @@ from typing import Any
 
 BUNDLE = Path(__file__).resolve().parents[1]
 BUDGET_SECONDS = 460
-SANITIZED_TESTS = "Conformance.*/gpu:Nmf.ReachesA*/gpu:Svd.ReportsTrue*/gpu:-*Shared*Threads*:*SmallProblems*"
+SANITIZED_TESTS = (
+    "*Conformance.*/gpu:Nmf.ReachesA*/gpu:Svd.ReportsTrue*/gpu:-*Shared*Threads*:*SmallProblems*"
+)
 # Each tuning variable, its values other than the default, and the benchmarks that it can change.
 TUNINGS = [
     ("RANKFOLD_CUDA_SPMM", ["alg1", "alg3"], "multiply"),
-    ("RANKFOLD_CUDA_PIECE", ["256", "4096"], "nmf/k:64"),
-    ("RANKFOLD_CUDA_NMF", ["unfused"], "nmf/k:64"),
+    ("RANKFOLD_CUDA_PIECE", ["256", "4096"], "hals/k:64"),
+    ("RANKFOLD_CUDA_NMF", ["unfused"], "hals/k:64"),
 ]
 
 

@@ -21,7 +21,7 @@ std::string setting(const char* variable, const char* fallback) {
 
 /// Terms follow Zipf's law. Half of a document's come from its topic, which orders the vocabulary its own
 /// way.
-SparseMatrix topical_matrix(Index documents) {
+HostMatrix topical_matrix(Index documents) {
   constexpr Index kTerms = 100000;
   constexpr Index kTopics = 200;
   std::mt19937_64 random(1);
@@ -39,12 +39,11 @@ SparseMatrix topical_matrix(Index documents) {
       matrix.values[at] = std::log(static_cast<float>(place + 2));
     }
   }
-  return SparseMatrix(std::move(matrix));
+  return HostMatrix(std::move(matrix));
 }
 
 const Dataset& data() {
-  static const Dataset kData{topical_matrix(std::stol(setting("RANKFOLD_BENCH_DOCUMENTS", "20000"))),
-                             nullptr};
+  static const Dataset kData{topical_matrix(std::stol(setting("RANKFOLD_BENCH_DOCUMENTS", "20000")))};
   return kData;
 }
 
@@ -117,8 +116,9 @@ void svd(benchmark::State& state) {
   }
 }
 
-void nmf(benchmark::State& state) {
-  const NmfRequest request{{.rank = state.range(0), .tolerance = 1e-6, .max_iterations = 20}};
+void nmf(benchmark::State& state, NmfSolver solver, Loss loss) {
+  const NmfRequest request{
+      {.rank = state.range(0), .tolerance = 1e-6, .max_iterations = 20, .solver = solver, .loss = loss}};
   fit_nmf(device(), data(), request, {});
   for ([[maybe_unused]] const auto& round : state) {
     state.counters["steps"] = static_cast<double>(fit_nmf(device(), data(), request, {}).iterations);
@@ -133,13 +133,19 @@ void by_width(benchmark::internal::Benchmark* entry) {
   entry->ArgName("width")->Arg(16)->Arg(64)->Apply(in_milliseconds);
 }
 
+void by_rank(benchmark::internal::Benchmark* entry) {
+  entry->ArgName("k")->Arg(20)->Arg(64)->Apply(in_milliseconds);
+}
+
 BENCHMARK_CAPTURE(multiply, documents, Side::documents)->Apply(by_width);
 BENCHMARK_CAPTURE(multiply, terms, Side::terms)->Apply(by_width);
 BENCHMARK(multiply_normal)->Apply(by_width);
 BENCHMARK(gram)->Apply(by_width);
 BENCHMARK(combine)->Apply(by_width);
 BENCHMARK(svd)->ArgNames({"k", "block"})->ArgsProduct({{20, 100}, {8, 16, 32, 64}})->Apply(in_milliseconds);
-BENCHMARK(nmf)->ArgName("k")->Arg(20)->Arg(64)->Apply(in_milliseconds);
+BENCHMARK_CAPTURE(nmf, hals, NmfSolver::hals, Loss::frobenius)->Apply(by_rank);
+BENCHMARK_CAPTURE(nmf, mu, NmfSolver::multiplicative, Loss::frobenius)->Apply(by_rank);
+BENCHMARK_CAPTURE(nmf, kl, NmfSolver::multiplicative, Loss::kl)->Apply(by_rank);
 
 }  // namespace
 }  // namespace rankfold

@@ -15,6 +15,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 FLOAT32, FLOAT64 = 1, 2
+TFIDF, COUNT = 0, 1
+KL = 1
+
+Matrix = csr_array | NDArray[Any]
 
 
 def _fields(*groups: tuple[Any, str]) -> list[tuple[str, Any]]:
@@ -25,7 +29,11 @@ class _ContextOptions(ctypes.Structure):
     _fields_ = _fields((c_char_p, "device"), (c_int32, "threads"), (c_void_p, "on_progress on_warning user"))
 
 
-class _Csr(ctypes.Structure):
+class _TextOptions(ctypes.Structure):
+    _fields_ = _fields((c_int32, "weighting"), (c_char_p, "stop_words"))
+
+
+class _Arrays(ctypes.Structure):
     _fields_ = _fields(
         (c_int64, "rows cols nonzeros"), (c_void_p, "offsets columns values"), (c_int32, "precision")
     )
@@ -37,12 +45,22 @@ class _SvdOptions(ctypes.Structure):
         (c_int32, "solver precision"),
         (c_double, "tolerance"),
         (c_uint64, "seed"),
-        (c_int64, "max_iterations block_width"),
+        (c_int64, "max_iterations block_width oversamples power_iterations"),
+        (c_int32, "keep_left_vectors center with_spectrum"),
+        (c_double, "energy"),
     )
 
 
 class _NmfOptions(ctypes.Structure):
-    _fields_ = _fields((c_int64, "k"), (c_int32, "precision"), (c_double, "tolerance"), (c_uint64, "seed"))
+    _fields_ = _fields(
+        (c_int64, "k"),
+        (c_int32, "precision"),
+        (c_double, "tolerance"),
+        (c_uint64, "seed"),
+        (c_int64, "max_iterations"),
+        (c_int32, "solver loss start"),
+        (c_void_p, "start_h"),
+    )
 
 
 class _ModelInfo(ctypes.Structure):
@@ -54,6 +72,8 @@ class _ModelInfo(ctypes.Structure):
         (c_int64, "dead_topics"),
         (c_char_p, "device solver"),
         (c_int64, "iterations"),
+        (c_int32, "converged"),
+        (c_void_p, "mean spectrum"),
     )
 
 
@@ -83,6 +103,7 @@ class Factors:
     document_topics: NDArray[Any]
     term_topics: NDArray[Any]
     singular_values: NDArray[np.float64] | None
+    spectrum: NDArray[np.float64] | None
     iterations: int
 
 
@@ -93,15 +114,16 @@ class Rankfold:
         options = self._options("context", _ContextOptions, device=device.encode())
         self._context = self._create("context_create", "context", byref(options))
 
-    def tfidf(self, texts: Sequence[str]) -> csr_array:
+    def vectorize(self, texts: Sequence[str], weighting: int = TFIDF) -> csr_array:
         encoded = [text.encode() for text in texts]
         pointers = (c_char_p * len(encoded))(*encoded)
         lengths = np.fromiter(map(len, encoded), np.uintp, len(encoded))
         count = c_int64(len(encoded))
         corpus = self._create("corpus_from_texts", "corpus", self._context, pointers, lengths.ctypes, count)
-        matrix = self._create("vectorize", "matrix", self._context, corpus, None)
-        csr = _Csr(sizeof(_Csr))
-        self._call("matrix_csr", matrix, byref(csr))
+        options = self._options("text", _TextOptions, weighting=weighting)
+        matrix = self._create("vectorize", "matrix", self._context, corpus, byref(options))
+        csr = _Arrays(sizeof(_Arrays))
+        self._call("matrix_get_arrays", matrix, byref(csr))
         values = matrix.array(csr.values, (csr.nonzeros,), "<f8")
         columns = matrix.array(csr.columns, (csr.nonzeros,), "<i4")
         offsets = matrix.array(csr.offsets, (csr.rows + 1,), "<i8")
@@ -109,13 +131,13 @@ class Rankfold:
             offsets = offsets.astype(np.int32)
         return csr_array((values, columns, offsets), shape=(csr.rows, csr.cols))
 
-    def svd(self, x: csr_array, k: int, **options: float) -> Factors:
+    def svd(self, x: Matrix, k: int, **options: float) -> Factors:
         return self._fit("svd", x, self._options("svd", _SvdOptions, k=k, **options))
 
-    def nmf(self, x: csr_array, k: int, **options: float) -> Factors:
+    def nmf(self, x: Matrix, k: int, **options: float) -> Factors:
         return self._fit("nmf", x, self._options("nmf", _NmfOptions, k=k, **options))
 
-    def _fit(self, name: str, x: csr_array, options: ctypes.Structure) -> Factors:
+    def _fit(self, name: str, x: Matrix, options: ctypes.Structure) -> Factors:
         with self._borrowed(x) as matrix:
             model = self._create(name, "model", self._context, matrix, byref(options))
         info = _ModelInfo(sizeof(_ModelInfo))
@@ -125,15 +147,20 @@ class Rankfold:
             model.array(info.document_topics, (info.documents, info.k), dtype),
             model.array(info.term_topics, (info.terms, info.k), dtype),
             model.array(info.singular_values, (info.k,), "<f8") if info.singular_values else None,
+            model.array(info.spectrum, (min(x.shape),), "<f8") if info.spectrum else None,
             info.iterations,
         )
 
     @contextmanager
-    def _borrowed(self, x: csr_array) -> Iterator[_Handle]:
-        arrays = (np.asarray(x.indptr, np.int64), np.asarray(x.indices, np.int32), x.data)
+    def _borrowed(self, x: Matrix) -> Iterator[_Handle]:
         precision = {"float32": FLOAT32, "float64": FLOAT64}[x.dtype.name]
-        csr = _Csr(sizeof(_Csr), *x.shape, x.nnz, *(array.ctypes.data for array in arrays), precision)
-        yield self._create("matrix_from_csr", "matrix", self._context, byref(csr))
+        if isinstance(x, np.ndarray):
+            arrays = [None, None, np.ascontiguousarray(x)]
+        else:
+            arrays = [np.asarray(x.indptr, np.int64), np.asarray(x.indices, np.int32), x.data]
+        addresses = [None if array is None else array.ctypes.data for array in arrays]
+        described = _Arrays(sizeof(_Arrays), *x.shape, x.size, *addresses, precision)
+        yield self._create("matrix_from_arrays", "matrix", self._context, byref(described))
 
     def _options(self, name: str, kind: type[Options], **values: object) -> Options:
         options = kind()

@@ -62,9 +62,9 @@ def svd_peers(on_gpu: bool) -> list[SvdPeer]:
     return [peer for module, peer in candidates.items() if importlib.util.find_spec(module)]
 
 
-def scikit_learn_nmf(x: csr_array, k: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """W and the transpose of H, with the default settings."""
-    model = NMF(k, random_state=0)
+def scikit_learn_nmf(x: csr_array, k: int, **options: str) -> tuple[NDArray[Any], NDArray[Any]]:
+    """W and the transpose of H, with the default settings but for the options."""
+    model = NMF(k, random_state=0, **options)
     return model.fit_transform(x), model.components_.T
 
 

@@ -1,5 +1,5 @@
 rankfold_library(base
-  SOURCES base/buffer.cpp base/csr.cpp base/parallel.cpp base/small_algebra.cpp base/sparse_matrix.cpp
+  SOURCES base/buffer.cpp base/csr.cpp base/parallel.cpp base/small_algebra.cpp base/host_matrix.cpp
   PUBLIC fmt::fmt OpenMP::OpenMP_CXX
   PRIVATE LAPACK::LAPACK)
 target_include_directories(rankfold_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -22,33 +22,38 @@ rankfold_library(text
 target_include_directories(rankfold_text PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 rankfold_library(io
-  SOURCES io/corpus_reader.cpp io/decode.cpp io/file_bytes.cpp io/folder_reader.cpp io/jsonl_reader.cpp
-          io/npz_writer.cpp io/output_file.cpp io/save.cpp
+  SOURCES io/corpus_reader.cpp io/decode.cpp io/file_bytes.cpp io/folder_reader.cpp io/image_file.cpp
+          io/jsonl_reader.cpp io/manifest.cpp io/matrix_reader.cpp io/matrix_writer.cpp io/model_file.cpp io/npy.cpp
+          io/npz_reader.cpp io/npz_writer.cpp io/output_file.cpp
   PUBLIC rankfold_base
-  PRIVATE ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json simdjson::simdjson)
+  PRIVATE ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json simdjson::simdjson PNG::PNG
+          ${TURBOJPEG_LIBRARY} ${EXIF_LIBRARY})
 
-rankfold_library(operators SOURCES operators/compact_terms.cpp PUBLIC rankfold_api)
+rankfold_library(operators SOURCES operators/centered_operator.cpp operators/compact_terms.cpp PUBLIC rankfold_api)
 
 rankfold_library(solvers
-  SOURCES solvers/lanczos.cpp solvers/nmf.cpp solvers/orthonormalize.cpp solvers/svd.cpp
+  SOURCES solvers/exact_svd.cpp solvers/lanczos.cpp solvers/nmf.cpp solvers/nmf_descent.cpp solvers/nmf_objective.cpp
+          solvers/nmf_starts.cpp solvers/orthonormalize.cpp solvers/svd.cpp solvers/triplets.cpp
   PUBLIC rankfold_operators)
 
 rankfold_library(topics SOURCES topics/top_terms.cpp PUBLIC rankfold_base)
 
 rankfold_library(runtime
-  SOURCES runtime/devices.cpp runtime/fit.cpp runtime/gpu_module.cpp runtime/spot_check.cpp runtime/verify.cpp
+  SOURCES runtime/compress.cpp runtime/devices.cpp runtime/fit_nmf.cpp runtime/fit_svd.cpp runtime/gpu_module.cpp
+          runtime/spot_check.cpp runtime/transform.cpp runtime/verify.cpp
   PUBLIC rankfold_solvers
   PRIVATE rankfold_cpu rankfold_reference rankfold_topics ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime/gpu_module.cpp PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")
 
-add_library(rankfold SHARED capi/context.cpp capi/matrices.cpp capi/models.cpp)
+add_library(rankfold SHARED capi/context.cpp capi/factorizations.cpp capi/matrices.cpp capi/models.cpp)
 add_library(rankfold::rankfold ALIAS rankfold)
 target_include_directories(rankfold PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(rankfold PRIVATE rankfold_io rankfold_runtime rankfold_text rankfold_topics)
 target_link_options(rankfold PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/capi/exports.map)
 set_target_properties(rankfold PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
-add_executable(rankfold_cli cli/arguments.cpp cli/commands.cpp cli/main.cpp cli/plain_output.cpp cli/terminal.cpp)
+add_executable(rankfold_cli cli/arguments.cpp cli/commands.cpp cli/job.cpp cli/main.cpp cli/model_output.cpp
+   cli/plain_output.cpp cli/terminal.cpp)
 target_include_directories(rankfold_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rankfold_cli PRIVATE rankfold CLI11::CLI11 fmt::fmt ICU::uc nlohmann_json::nlohmann_json)
 set_target_properties(rankfold_cli PROPERTIES OUTPUT_NAME rankfold)

@@ -17,7 +17,7 @@ rankfold_test(unit_tests SOURCES ${unit_tests} LIBRARIES rankfold_test_support)
 
 if(RANKFOLD_HAS_CUDA)
   add_subdirectory(cuda_host)
-  add_dependencies(unit_tests rankfold_cuda rankfold_cuda_on_host)
+  add_dependencies(unit_tests rankfold_cuda_on_host)
   # Its own program: in unit_tests the stand-ins must stay out of reach of the real module.
   rankfold_test(harness_tests SOURCES cuda_host/harness_test.cpp LIBRARIES rankfold_test_support cuda_host)
   add_dependencies(harness_tests rankfold_cuda_on_host)

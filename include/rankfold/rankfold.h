@@ -74,18 +74,26 @@ RANKFOLD_API rankfold_status rankfold_list_devices(void (*visit)(void* user, con
 
 typedef struct rankfold_corpus rankfold_corpus;
 
-/* Each field may be NULL, for its default. */
+/* Each string may be NULL, for its default. An option that does not suit the input is an error. */
 typedef struct rankfold_read_options {
   size_t size;
-  /* "txt" or "jsonl". By default the file's name decides. */
+  /* "txt", "jsonl", "npy" or "npz". By default the file's name decides. */
   const char* format;
-  /* Any name that ICU knows. UTF-8 by default. */
+  /* Text: any name that ICU knows. UTF-8 by default. */
   const char* encoding;
-  /* "text" by default. */
+  /* JSON Lines: "text" by default. */
   const char* text_field;
-  /* By default "id", or the line number where there is none. */
+  /* JSON Lines: by default "id", or the line number where there is none. */
   const char* id_field;
+  /* Matrices: the path of a file with a term per line. */
+  const char* vocabulary;
+  /* Matrices: nonzero if the file's rows are terms. */
+  int32_t transpose;
 } rankfold_read_options;
+
+/* Nonzero if the input is for rankfold_matrix_read, and zero if it is for rankfold_corpus_read. `format` may
+ * be NULL. */
+RANKFOLD_API int rankfold_names_matrix(const char* path, const char* format);
 
 RANKFOLD_API void rankfold_read_options_init(rankfold_read_options* options, size_t size);
 
@@ -111,7 +119,14 @@ typedef enum rankfold_precision {
   RANKFOLD_FLOAT64 = 2
 } rankfold_precision;
 
-typedef enum rankfold_weighting { RANKFOLD_TFIDF = 0, RANKFOLD_COUNT = 1 } rankfold_weighting;
+typedef enum rankfold_weighting {
+  RANKFOLD_TFIDF = 0,
+  RANKFOLD_COUNT = 1,
+  RANKFOLD_BINARY = 2,
+  RANKFOLD_PLAIN_TFIDF = 3,
+  RANKFOLD_LOG_ENTROPY = 4,
+  RANKFOLD_BM25 = 5
+} rankfold_weighting;
 
 typedef struct rankfold_text_options {
   size_t size;
@@ -127,8 +142,9 @@ RANKFOLD_API rankfold_status rankfold_vectorize(rankfold_context* context, const
                                                 const rankfold_text_options* options,
                                                 rankfold_matrix** matrix);
 
-/* Compressed sparse rows: row i has the entries offsets[i] to offsets[i + 1] - 1. */
-typedef struct rankfold_csr {
+/* Compressed sparse rows: row i has the entries offsets[i] to offsets[i + 1] - 1. With NULL for both
+ * `offsets` and `columns` the matrix is dense, and `values` holds its rows * cols entries row by row. */
+typedef struct rankfold_arrays {
   size_t size;
   int64_t rows;
   int64_t cols;
@@ -137,15 +153,26 @@ typedef struct rankfold_csr {
   const int32_t* columns;
   const void* values;
   rankfold_precision precision;
-} rankfold_csr;
+} rankfold_arrays;
 
 /* Checks the arrays and borrows them, so they must outlive the matrix, unchanged. Columns may come in any
  * order, and repeated ones add up. */
-RANKFOLD_API rankfold_status rankfold_matrix_from_csr(rankfold_context* context, const rankfold_csr* csr,
-                                                      rankfold_matrix** matrix);
-RANKFOLD_API rankfold_status rankfold_matrix_csr(const rankfold_matrix* matrix, rankfold_csr* csr);
+RANKFOLD_API rankfold_status rankfold_matrix_from_arrays(rankfold_context* context,
+                                                         const rankfold_arrays* arrays,
+                                                         rankfold_matrix** matrix);
+RANKFOLD_API rankfold_status rankfold_matrix_get_arrays(const rankfold_matrix* matrix,
+                                                        rankfold_arrays* arrays);
 
-/* NULL if the matrix did not come from text or has no such column. */
+/* A dense .npy file, or a sparse .npz file as SciPy or rankfold saves it. `options` may be NULL. */
+RANKFOLD_API rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path,
+                                                  const rankfold_read_options* options,
+                                                  rankfold_matrix** matrix);
+
+/* Takes the entries of `counts` for counts. The result may share its arrays. */
+RANKFOLD_API rankfold_status rankfold_matrix_weigh(rankfold_context* context, const rankfold_matrix* counts,
+                                                   rankfold_weighting weighting, rankfold_matrix** matrix);
+
+/* NULL if the column has no name. */
 RANKFOLD_API const char* rankfold_matrix_term(const rankfold_matrix* matrix, int64_t column);
 
 /* Writes .npz or .mtx. With NULL for `matrix` it only checks that `path` could be written. */
@@ -160,11 +187,16 @@ typedef struct rankfold_model rankfold_model;
 typedef enum rankfold_svd_solver {
   RANKFOLD_SVD_AUTO = 0,
   RANKFOLD_SVD_LANCZOS = 1,
-  RANKFOLD_SVD_RANDOMIZED = 2
+  RANKFOLD_SVD_RANDOMIZED = 2,
+  RANKFOLD_SVD_EXACT = 3
 } rankfold_svd_solver;
+
+/* A k that stands for the smaller dimension of the matrix. */
+#define RANKFOLD_ALL (-1)
 
 typedef struct rankfold_svd_options {
   size_t size;
+  /* With an `energy`, the most that is allowed. */
   int64_t k;
   rankfold_svd_solver solver;
   rankfold_precision precision;
@@ -179,11 +211,37 @@ typedef struct rankfold_svd_options {
   int64_t power_iterations;
   /* Nonzero to keep U in the model. */
   int32_t keep_left_vectors;
+  /* Nonzero to take out each column's mean, for PCA. */
+  int32_t center;
+  /* Nonzero to find every singular value too, which is much quicker than finding every vector. */
+  int32_t with_spectrum;
+  /* If positive, the model has the fewest topics that hold this share of |X|^2. */
+  double energy;
+  /* Randomized: terms x (k or more), in place of a Gaussian sketch. */
+  const rankfold_matrix* sketch;
 } rankfold_svd_options;
 
 RANKFOLD_API void rankfold_svd_options_init(rankfold_svd_options* options, size_t size);
 RANKFOLD_API rankfold_status rankfold_svd(rankfold_context* context, const rankfold_matrix* matrix,
                                           const rankfold_svd_options* options, rankfold_model** model);
+
+/* AUTO is HALS for the Frobenius loss, and multiplicative updates for KL. */
+typedef enum rankfold_nmf_solver {
+  RANKFOLD_NMF_AUTO = 0,
+  RANKFOLD_NMF_HALS = 1,
+  RANKFOLD_NMF_MU = 2
+} rankfold_nmf_solver;
+
+typedef enum rankfold_loss { RANKFOLD_FROBENIUS = 0, RANKFOLD_KL = 1 } rankfold_loss;
+
+/* AUTO is `start_h` if there is one, and otherwise NNDSVD for HALS and NNDSVDa for multiplicative updates. */
+typedef enum rankfold_start {
+  RANKFOLD_START_AUTO = 0,
+  RANKFOLD_START_NNDSVD = 1,
+  RANKFOLD_START_NNDSVDA = 2,
+  RANKFOLD_START_NNDSVDAR = 3,
+  RANKFOLD_START_RANDOM = 4
+} rankfold_start;
 
 typedef struct rankfold_nmf_options {
   size_t size;
@@ -194,6 +252,19 @@ typedef struct rankfold_nmf_options {
   double tolerance;
   uint64_t seed;
   int64_t max_iterations;
+  rankfold_nmf_solver solver;
+  rankfold_loss loss;
+  rankfold_start start;
+  /* The caller's own start: H, which is k x terms, and optionally W, which is documents x k. */
+  const rankfold_matrix* start_h;
+  const rankfold_matrix* start_w;
+  /* Fits, of which the best is kept. All but the first start at random. */
+  int64_t restarts;
+  /* The penalties, as scikit-learn defines them. A negative `alpha_h`, the default, is the same as `alpha_w`.
+   */
+  double alpha_w;
+  double alpha_h;
+  double l1_ratio;
 } rankfold_nmf_options;
 
 RANKFOLD_API void rankfold_nmf_options_init(rankfold_nmf_options* options, size_t size);
@@ -231,6 +302,16 @@ typedef struct rankfold_model_info {
   const char* solver;
   int64_t iterations;
   int32_t converged;
+  /* SVD: the mean of each term that was taken out, or NULL. */
+  const double* mean;
+  /* SVD: all min(documents, terms) singular values, or NULL unless they were asked for. */
+  const double* spectrum;
+  /* NMF: half the squared error or the KL divergence, and that plus the penalties. */
+  rankfold_loss loss_function;
+  double loss;
+  double objective;
+  /* NMF with restarts: each topic's mean cosine with its closest in each other fit. Otherwise NULL. */
+  const double* stability;
 } rankfold_model_info;
 
 RANKFOLD_API rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_model_info* info);
@@ -243,13 +324,51 @@ RANKFOLD_API rankfold_status rankfold_model_top_terms(rankfold_context* context,
                                                       rankfold_pole pole, int64_t count, int64_t* columns,
                                                       double* weights);
 
-/* NULL if the model did not come from text or has no such column. */
+/* NULL if the column has no name. */
 RANKFOLD_API const char* rankfold_model_term(const rankfold_model* model, int64_t column);
 
 /* Writes .npz. With NULL for `model` it only checks that `path` could be written. */
 RANKFOLD_API rankfold_status rankfold_model_save(rankfold_context* context, const rankfold_model* model,
                                                  const char* path);
+RANKFOLD_API rankfold_status rankfold_model_load(rankfold_context* context, const char* path,
+                                                 rankfold_model** model);
 RANKFOLD_API void rankfold_model_free(rankfold_model* model);
+
+/* New documents. `weights` is a dense float64 matrix of documents x k, and no row depends on another. */
+
+RANKFOLD_API rankfold_status rankfold_transform_corpus(rankfold_context* context, const rankfold_model* model,
+                                                       const rankfold_corpus* corpus,
+                                                       rankfold_matrix** weights);
+
+/* The model's weighting is applied to the matrix, unless `is_weighted` is nonzero. If both have a vocabulary,
+ * columns are matched by term. */
+RANKFOLD_API rankfold_status rankfold_transform_matrix(rankfold_context* context, const rankfold_model* model,
+                                                       const rankfold_matrix* matrix, int is_weighted,
+                                                       rankfold_matrix** weights);
+
+/* Writes .csv, .jsonl or .npy. With NULL for `weights` it only checks that `path` could be written. */
+RANKFOLD_API rankfold_status rankfold_weights_save(rankfold_context* context, const rankfold_matrix* weights,
+                                                   const char* path);
+
+/* Pictures */
+
+typedef struct rankfold_compression {
+  size_t size;
+  int64_t width;
+  int64_t height;
+  /* 1 for grey and 3 for colour. */
+  int32_t colors;
+  /* In decibels, and infinite if nothing was lost. */
+  double psnr;
+  /* The numbers in the factors, k (width + height + 1), over the pixels. */
+  double storage_ratio;
+  int32_t converged;
+} rankfold_compression;
+
+/* Writes to `output`, as PNG, the best rank-k approximation of each colour of a PNG or JPEG picture. */
+RANKFOLD_API rankfold_status rankfold_compress(rankfold_context* context, const char* input,
+                                               const char* output, const rankfold_svd_options* options,
+                                               rankfold_compression* result);
 
 /* Verification */
 

@@ -5,20 +5,21 @@
 #include <vector>
 
 #include "api/block.hpp"
+#include "api/factor_step.hpp"
 #include "api/gaussian.hpp"
-#include "base/csr.hpp"
+#include "base/matrix_view.hpp"
 #include "base/small_algebra.hpp"
 
 namespace rankfold {
 
-/// A sparse matrix S in a back end's memory, laid out for visiting its rows.
+/// A matrix S in a back end's memory, sparse or dense, ready for visiting its rows.
 template <class T>
-class SparseRows {
+class MatrixRows {
  public:
-  SparseRows(Index rows, Index cols, Index nonzeros) : rows_(rows), cols_(cols), nonzeros_(nonzeros) {}
-  virtual ~SparseRows() = default;
-  SparseRows(const SparseRows&) = delete;
-  SparseRows& operator=(const SparseRows&) = delete;
+  MatrixRows(Index rows, Index cols, Index nonzeros) : rows_(rows), cols_(cols), nonzeros_(nonzeros) {}
+  virtual ~MatrixRows() = default;
+  MatrixRows(const MatrixRows&) = delete;
+  MatrixRows& operator=(const MatrixRows&) = delete;
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index cols() const { return cols_; }
@@ -35,44 +36,16 @@ struct Workload {
   Index rows = 0;
   Index cols = 0;
   Index nonzeros = 0;
+  bool dense = false;
   Index rank = 0;
   /// The most elements that its blocks hold at one time.
   Index block_elements = 0;
   /// The widest block in multiply_normal, or 0.
   Index normal_width = 0;
-  bool uses_hals = false;
+  bool updates_factors = false;
   /// The widest block of all, and so the order of the largest small problem.
   Index order = 0;
 };
-
-/// One half-step of extrapolated HALS for S ≈ F · fixedᵀ (Ang and Gillis, 2019). For each row:
-///
-///     f = `sweeps` cyclic passes of exact non-negative coordinate descent, starting from `ahead`
-///     ahead = max(0, f + momentum · (f - plain))
-///     plain = f
-///
-/// A coordinate whose column of `fixed` is zero keeps its value, so that a topic can come back to life.
-/// With no momentum, `plain` and `ahead` may be one block.
-template <class T>
-struct HalsStep {
-  BlockView<T> fixed;
-  /// fixedᵀ · fixed.
-  const SmallMatrix& gram;
-  BlockView<T> plain;
-  BlockView<T> ahead;
-  double momentum = 0;
-  int sweeps = 1;
-};
-
-/// 1 / gram(j, j), or 0 for a coordinate that HalsStep leaves alone.
-template <class T>
-std::vector<T> coordinate_step_sizes(const SmallMatrix& gram) {
-  std::vector<T> sizes(gram.rows());
-  for (Index j = 0; j < gram.rows(); ++j) {
-    sizes[j] = gram(j, j) > std::sqrt(std::numeric_limits<T>::min()) ? static_cast<T>(1 / gram(j, j)) : 0;
-  }
-  return sizes;
-}
 
 /// Each column's sums of the squares of its positive and of its negative entries.
 struct SignedSquares {
@@ -80,10 +53,16 @@ struct SignedSquares {
   std::vector<double> negative;
 };
 
+/// What the columns of S · in are compared with: each is scales[j] · (its column of `expected`) + shifts[j].
+struct ColumnFit {
+  std::vector<double> scales;
+  std::vector<double> shifts;
+};
+
 enum class Write { replace, add };
 
 /// Arithmetic on one device, with blocks stored as T. Outputs may hold anything beforehand, NaN included.
-/// Blocks that meet a sparse matrix must begin at the first column of their allocation. One thread at a time.
+/// Blocks that meet a matrix S must begin at the first column of their allocation. One thread at a time.
 template <class T>
 class Backend {
  public:
@@ -93,7 +72,7 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
 
   /// The number of Lanczos vectors that this device does best to multiply at once when `rank` are wanted.
-  [[nodiscard]] virtual Index lanczos_width(Index rank) const = 0;
+  [[nodiscard]] virtual Index lanczos_width(Index rank, bool dense) const = 0;
 
   /// Refuses a solve that cannot fit, and sets aside the scratch memory for one that can.
   virtual void reserve(const Workload& /*workload*/) {}
@@ -106,25 +85,27 @@ class Backend {
   virtual void copy(BlockView<T> from, BlockView<T> to) = 0;
   virtual void fill_gaussian(RandomStream stream, BlockView<T> block) = 0;
 
-  /// scale · matrix, in which no row repeats a column. The result may borrow its arrays.
-  virtual std::unique_ptr<SparseRows<T>> upload_sparse(const AnyCsrView& matrix, double scale) = 0;
-  virtual std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) = 0;
+  /// scale · matrix, in which no row repeats a column. The result may borrow its arrays, and the transpose
+  /// those of `s`.
+  virtual std::unique_ptr<MatrixRows<T>> upload_matrix(const AnyMatrixView& matrix, double scale) = 0;
+  virtual std::unique_ptr<MatrixRows<T>> transpose(const MatrixRows<T>& s) = 0;
 
-  // Sparse times tall.
+  // S times tall.
 
   /// out = S · in.
-  virtual void multiply(const SparseRows<T>& s, BlockView<T> in, BlockView<T> out) = 0;
+  virtual void multiply(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> out) = 0;
 
   /// out = Sᵀ · S · in.
-  virtual void multiply_normal(const SparseRows<T>& s, const SparseRows<T>& s_transposed, BlockView<T> in,
+  virtual void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, BlockView<T> in,
                                BlockView<T> out) = 0;
 
-  /// The squared norms of the columns of S · in - expected · diag(scales), entirely in float64.
-  virtual std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in,
-                                                BlockView<T> expected, const std::vector<double>& scales) = 0;
+  /// The squared norms of the columns of S · in - expected · diag(scales) - 1 · shiftsᵀ, all in float64.
+  virtual std::vector<double> squared_residuals(const MatrixRows<T>& s, BlockView<T> in,
+                                                BlockView<T> expected, const ColumnFit& fit) = 0;
 
-  /// Takes the step and returns ⟨S · fixed, plain⟩, the loss's cross term.
-  virtual double hals_update(const SparseRows<T>& s, const HalsStep<T>& step) = 0;
+  /// Takes the step and returns the part of the loss that needs S: ⟨S · fixed, plain⟩ after it or, for KL,
+  /// Σ x · (log(x / fitted x) - 1) before it.
+  virtual double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) = 0;
 
   // Tall and dense.
 
@@ -147,6 +128,10 @@ class Backend {
   /// Upper triangular R with RᵀR = matrix, or nothing if the matrix is not positive definite.
   virtual std::optional<SmallMatrix> cholesky(const SmallMatrix& matrix) = 0;
   virtual SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) = 0;
+
+  /// Every value, but only the vectors of the last ones, which are at most `small` times the first.
+  virtual SymmetricEigen eigen_spectrum(const SmallMatrix& matrix, double small) = 0;
+
   virtual SmallSvd svd(const SmallMatrix& matrix) = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "cpu/dense_rows.hpp"
 #include "cpu/simd.hpp"
 #include "host/host_backend.hpp"
 
@@ -16,13 +17,13 @@ namespace {
 /// Multiply-adds that repay waking a thread.
 constexpr Index kWorkGrain = Index{1} << 17;
 
-/// Shares of a sparse matrix's rows that cost about the same, when a row costs `row_cost` entries by itself.
+/// Shares of a matrix's rows that cost about the same, when a row costs `row_cost` entries by itself.
 template <class T>
 class RowShares {
  public:
-  RowShares(const CsrView<T>& s, Index width, Index row_cost, Index per_thread)
-      : offsets_(s.row_offsets()), row_cost_(row_cost) {
-    const Index work = (s.nonzeros() + row_cost * s.rows) * std::max<Index>(width, 16);
+  RowShares(const MatrixRows<T>& s, Index width, Index row_cost, Index per_thread)
+      : s_(s), row_cost_(row_cost) {
+    const Index work = (s.nonzeros() + row_cost * s.rows()) * std::max<Index>(width, 16);
     count_ = thread_count() == 1 ? 1 : std::clamp<Index>(work / kWorkGrain, 1, per_thread * thread_count());
   }
 
@@ -31,11 +32,15 @@ class RowShares {
   /// Calls body(share number, its rows) for each, in parallel.
   template <class Body>
   void run(const Body& body) const {
-    parallel_for(count_, [&](Index task) { body(task, weighted_share(offsets_, row_cost_, task, count_)); });
+    parallel_for(count_, [&](Index task) {
+      body(task, as_dense(s_) != nullptr
+                     ? even_share(s_.rows(), task, count_)
+                     : weighted_share(host_csr(s_).row_offsets(), row_cost_, task, count_));
+    });
   }
 
  private:
-  std::span<const Index> offsets_;
+  const MatrixRows<T>& s_;
   Index row_cost_;
   Index count_;
 };
@@ -44,29 +49,51 @@ class RowShares {
 constexpr Index kSharesPerThread = 8;
 constexpr Index kRowCost = 4;
 
+/// Turns plan.weights from the Gram matrix into the two sets of weights that FactorPlan describes.
+template <class T>
+void arrange_for_hals(const FactorPlan<T>& plan) {
+  for (Index j = 0; j < plan.weights.rows; ++j) {
+    T* weights = plan.weights.row(j);
+    for (Index l = 0; l < plan.weights.cols; ++l)
+      weights[l] = static_cast<T>(-plan.step.gram(j, l) * plan.step_sizes[j]);
+    weights[j] = plan.step_sizes[j] == 0 ? 1 : 0;
+    const Index group = j - j % kCoordinateGroup;
+    for (Index l = group; l < j; ++l) plan.new_weights.row(j)[l - group] = std::exchange(weights[l], 0);
+  }
+}
+
 template <class T>
 class CpuBackend final : public HostBackend<T> {
  public:
-  [[nodiscard]] Index lanczos_width(Index rank) const override { return rank <= 32 ? 8 : 16; }
-
-  std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) override {
-    Csr<T> result = rankfold::transpose(host_csr(s));
-    const CsrView<T> view = result.view();
-    return std::make_unique<HostSparseRows<T>>(view, std::move(result));
+  [[nodiscard]] Index lanczos_width(Index rank, bool dense) const override {
+    // A pass over a dense matrix is bound by memory until the block is about this wide.
+    if (dense) return 32;
+    return rank <= 32 ? 8 : 16;
   }
 
-  void multiply(const SparseRows<T>& s, BlockView<T> in, BlockView<T> out) override {
-    RowShares(host_csr(s), in.cols, kRowCost, kSharesPerThread).run([&](Index /*share*/, Range rows) {
+  std::unique_ptr<MatrixRows<T>> upload_matrix(const AnyMatrixView& matrix, double scale) override {
+    if (is_dense(matrix)) return DenseRows<T>::upload(matrix, scale);
+    return HostBackend<T>::upload_matrix(matrix, scale);
+  }
+
+  std::unique_ptr<MatrixRows<T>> transpose(const MatrixRows<T>& s) override {
+    if (const DenseRows<T>* dense = as_dense(s)) return dense->transposed();
+    return std::make_unique<HostCsr<T>>(rankfold::transpose(host_csr(s)));
+  }
+
+  void multiply(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> out) override {
+    if (const DenseRows<T>* dense = as_dense(s)) return dense->multiply(unwrap(in), unwrap(out));
+    RowShares(s, in.cols, kRowCost, kSharesPerThread).run([&](Index /*share*/, Range rows) {
       simd_.multiply(host_csr(s), rows, unwrap(in), unwrap(out).row_range(rows));
     });
   }
 
-  void multiply_normal(const SparseRows<T>& s, const SparseRows<T>& s_transposed, BlockView<T> in,
+  void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, BlockView<T> in,
                        BlockView<T> out) override {
-    const RowShares shares(host_csr(s), in.cols, kRowCost, 1);
+    const RowShares shares(s, in.cols, kRowCost, 1);
     // The fused pass gives each thread its own copy of the result. With many threads, clearing and adding the
     // copies would cost more than reading the matrix a second time.
-    if (2 * shares.count() * s.cols() > s.nonzeros()) {
+    if (as_dense(s) != nullptr || 2 * shares.count() * s.cols() > s.nonzeros()) {
       const BlockView<T> image = scratch(s.rows(), in.cols);
       multiply(s, in, image);
       multiply(s_transposed, image, out);
@@ -95,45 +122,49 @@ class CpuBackend final : public HostBackend<T> {
     });
   }
 
-  std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in, BlockView<T> expected,
-                                        const std::vector<double>& scales) override {
-    const RowShares shares(host_csr(s), in.cols, kRowCost, kSharesPerThread);
-    PaddedMatrix<double> padded_scales(1, in.cols);
-    std::copy(scales.begin(), scales.end(), padded_scales.view().data);
+  std::vector<double> squared_residuals(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> expected,
+                                        const ColumnFit& fit) override {
+    if (const DenseRows<T>* dense = as_dense(s))
+      return dense->squared_residuals(unwrap(in), unwrap(expected), fit);
+    const RowShares shares(s, in.cols, kRowCost, kSharesPerThread);
+    PaddedMatrix<double> padded_fit(2, in.cols);
+    std::ranges::copy(fit.scales, padded_fit.view().row(0));
+    std::ranges::copy(fit.shifts, padded_fit.view().row(1));
     PaddedMatrix<double> parts(shares.count(), in.cols);
     shares.run([&](Index share, Range rows) {
-      simd_.add_squared_residuals(host_csr(s), rows, unwrap(in), unwrap(expected), padded_scales.view().data,
+      simd_.add_squared_residuals(host_csr(s), rows, unwrap(in), unwrap(expected), padded_fit.view(),
                                   parts.view().row(share));
     });
     return column_sums(parts.view());
   }
 
-  double hals_update(const SparseRows<T>& s, const HalsStep<T>& step) override {
+  double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
     const Index rank = step.fixed.cols;
-    std::vector<T> step_sizes = coordinate_step_sizes<T>(step.gram);
-    PaddedMatrix<T> old_weights(rank, rank);
+    PaddedMatrix<T> weights(step.gram);
     PaddedMatrix<T> new_weights(rank, kCoordinateGroup);
-    for (Index j = 0; j < rank; ++j) {
-      const Index group = j - j % kCoordinateGroup;
-      for (Index l = 0; l < rank; ++l) {
-        T& weight = l >= group && l < j ? new_weights.view().row(j)[l - group] : old_weights.view().row(j)[l];
-        weight = static_cast<T>(-step.gram(j, l) * step_sizes[j]);
-      }
-      old_weights.view().row(j)[j] = step_sizes[j] == 0 ? 1 : 0;
+    PaddedMatrix<T> vectors(3, rank);
+    FactorPlan<T> plan{.step = step,
+                       .linear = vectors.view().row(0),
+                       .weights = weights.view(),
+                       .new_weights = new_weights.view(),
+                       .step_sizes = vectors.view().row(1),
+                       .diagonal = vectors.view().row(2)};
+    std::ranges::copy(step.linear, vectors.view().row(0));
+    std::ranges::copy(step.step_sizes(), vectors.view().row(1));
+    for (Index j = 0; j < rank; ++j) vectors.view().row(2)[j] = static_cast<T>(step.gram(j, j));
+    if (step.rule == UpdateRule::hals) arrange_for_hals(plan);
+    if (as_dense(s) != nullptr) {
+      plan.products = unwrap(scratch(s.rows(), rank));
+      multiply(s, step.fixed, wrap(plan.products));
+    } else {
+      plan.s = host_csr(s);
     }
-    step_sizes.resize(round_up(rank, kCoordinateGroup));
-    const HalsPlan<T> plan{unwrap(step.fixed),
-                           unwrap(step.plain),
-                           unwrap(step.ahead),
-                           step_sizes.data(),
-                           old_weights.view(),
-                           new_weights.view(),
-                           static_cast<T>(step.momentum),
-                           step.sweeps};
 
-    const RowShares shares(host_csr(s), rank, 2 * kRowCost + step.sweeps * rank / 8, kSharesPerThread);
+    const Index sweep_cost =
+        step.rule == UpdateRule::multiplicative_kl ? 0 : std::min(step.sweeps, 8) * rank / 8;
+    const RowShares shares(s, rank, 2 * kRowCost + sweep_cost, kSharesPerThread);
     std::vector<double> parts(shares.count());
-    shares.run([&](Index share, Range rows) { parts[share] = simd_.hals_update(host_csr(s), rows, plan); });
+    shares.run([&](Index share, Range rows) { parts[share] = simd_.update_factor(plan, rows); });
     return std::accumulate(parts.begin(), parts.end(), 0.0);
   }
 
@@ -212,8 +243,8 @@ class CpuBackend final : public HostBackend<T> {
   }
 
   BlockView<T> scratch(Index rows, Index cols) {
-    if (scratch_.rows != rows || scratch_.cols != cols) scratch_ = this->allocate(rows, cols);
-    return scratch_;
+    if (scratch_.rows < rows || scratch_.cols != cols) scratch_ = this->allocate(rows, cols);
+    return scratch_.row_range({0, rows});
   }
 
   SimdKernels<T> simd_ = simd_kernels<T>();

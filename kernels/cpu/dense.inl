@@ -27,6 +27,19 @@ void add_gram(const Strided<T>& narrow, const Strided<T>& wide, const Strided<do
   }
 }
 
+/// padded_out = in · padded_weights.
+template <class T>
+HWY_INLINE void multiply_panel(const Strided<T> in, const Strided<T> padded_weights,
+                               const Strided<T> padded_out) {
+  for_each_strip<T, kDenseVectors>(padded_out.cols, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
+    for (Index item = 0; item < in.rows; item += S::kHeight) {
+      const auto tile = multiply_tile<S, S::kHeight>(in.row(item), in.stride, 1, padded_weights.data + first,
+                                                     padded_weights.stride, in.cols);
+      for (int i = 0; i < S::kHeight; ++i) S::store(tile[i], padded_out.row(item + i) + first);
+    }
+  });
+}
+
 template <class T>
 void combine(const Strided<T>& in, const Strided<T>& padded_weights, const Strided<T>& out, Write mode) {
   constexpr Index kPanelRows = 16;
@@ -35,13 +48,7 @@ void combine(const Strided<T>& in, const Strided<T>& padded_weights, const Strid
   const Strided<T> panel = storage.view();
   for (Index top = 0; top < in.rows; top += kPanelRows) {
     const Index height = std::min(kPanelRows, in.rows - top);
-    for_each_strip<T, kDenseVectors>(out.cols, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
-      for (Index item = 0; item < height; item += S::kHeight) {
-        const auto tile = multiply_tile<S, S::kHeight>(
-            in.row(top + item), in.stride, 1, padded_weights.data + first, padded_weights.stride, in.cols);
-        for (int i = 0; i < S::kHeight; ++i) S::store(tile[i], panel.row(item + i) + first);
-      }
-    });
+    multiply_panel(in.row_range({top, top + height}), padded_weights, panel);
     for_each_strip<T, kDenseVectors>(out.cols, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
       for (Index i = 0; i < height; ++i) {
         typename S::Vectors values = S::load(panel.row(i) + first);

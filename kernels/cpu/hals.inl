@@ -1,7 +1,7 @@
-// Part of simd.cpp: the fused HALS update. A coordinate sweep is serial along a row, so a panel of rows is
-// transposed and each row takes a SIMD lane. The panel's sparse product never leaves the cache.
+// Part of simd.cpp: HALS on a panel of rows. A coordinate sweep is serial along a row, so the panel is
+// transposed and each row takes a SIMD lane.
 
-constexpr Index kHalsPanelRows = 32;
+constexpr Index kFactorPanelRows = 32;
 
 /// to(j, i) = from(i, j), in whole squares of 4 x 4.
 template <class T>
@@ -33,78 +33,81 @@ HWY_INLINE void transpose_panel(const Strided<T> from, const Strided<T> to, Inde
   }
 }
 
-/// The sweeps for the rows in the lanes of one strip. Coordinate j of those rows is at j · kHalsPanelRows.
-template <class S, class T>
-HWY_INLINE void sweep_lanes(const HalsPlan<T>& plan, const T* products, T* factors) {
-  const Index rank = plan.fixed.cols;
-  for (int sweep = 0; sweep < plan.sweeps; ++sweep) {
+/// The sweeps for the rows in the lanes of one strip. Coordinate j of those rows is at j · kFactorPanelRows.
+/// With kSettles a lane stops changing once it has settled, so that its result does not depend on its
+/// neighbours.
+template <class S, bool kSettles, class T>
+HWY_INLINE void sweep_lanes(const FactorPlan<T>& plan, const T* products, T* factors) {
+  const typename S::Tag d;
+  const Index rank = plan.weights.rows;
+  // Positive in the lanes that are still moving.
+  typename S::Vectors unrest;
+  for (auto& vector : unrest.at) vector = hn::Set(d, 1);
+  for (int sweep = 0; sweep < plan.step.sweeps; ++sweep) {
+    typename S::Vectors largest_move = S::zeros();
+    typename S::Vectors size = S::zeros();
     for (Index group = 0; group < rank; group += kCoordinateGroup) {
-      auto tile = multiply_tile<S, kCoordinateGroup>(plan.old_weights.row(group), plan.old_weights.stride, 1,
-                                                     factors, kHalsPanelRows, rank);
+      auto tile = multiply_tile<S, kCoordinateGroup>(plan.weights.row(group), plan.weights.stride, 1, factors,
+                                                     kFactorPanelRows, rank);
 #pragma GCC unroll 4
       for (int i = 0; i < kCoordinateGroup; ++i) {
         const Index j = group + i;
-        S::add_scaled(plan.step_sizes[j], S::load(products + j * kHalsPanelRows), tile[i]);
+        typename S::Vectors pull = S::load(products + j * kFactorPanelRows);
+        for (auto& vector : pull.at) vector = hn::Sub(vector, hn::Set(d, plan.linear[j]));
+        S::add_scaled(plan.step_sizes[j], pull, tile[i]);
 #pragma GCC unroll 4
-        for (int earlier = 0; earlier < i; ++earlier) {
+        for (int earlier = 0; earlier < i; ++earlier)
           S::add_scaled(plan.new_weights.row(j)[earlier], tile[earlier], tile[i]);
+        for (auto& vector : tile[i].at) vector = hn::Max(vector, hn::Zero(d));
+        if constexpr (kSettles) {
+          const typename S::Vectors before = S::load(factors + j * kFactorPanelRows);
+          const auto length = hn::Set(d, std::sqrt(plan.diagonal[j]));
+          for (int v = 0; v < S::kVectors && j < rank; ++v) {
+            auto& value = tile[i].at[v];
+            value = hn::IfThenElse(hn::Gt(unrest.at[v], hn::Zero(d)), value, before.at[v]);
+            largest_move.at[v] =
+                hn::Max(largest_move.at[v], hn::Mul(length, hn::Abs(hn::Sub(value, before.at[v]))));
+            size.at[v] = hn::MulAdd(length, value, size.at[v]);
+          }
         }
-        for (auto& vector : tile[i].at) vector = hn::Max(vector, hn::Zero(typename S::Tag()));
-        S::store(tile[i], factors + j * kHalsPanelRows);
+        S::store(tile[i], factors + j * kFactorPanelRows);
       }
+    }
+    if constexpr (kSettles) {
+      S::add_scaled(static_cast<T>(-plan.step.settled), size, largest_move);
+      unrest = largest_move;
+      bool moving = false;
+      for (const auto& vector : unrest.at) moving = moving || !hn::AllFalse(d, hn::Gt(vector, hn::Zero(d)));
+      if (!moving) return;
     }
   }
 }
 
-/// Writes a panel's new rows and their extrapolation, and returns its share of the cross term.
+/// Sweeps a panel's rows, with room for their transposes.
 template <class T>
-HWY_INLINE double finish_panel(const HalsPlan<T>& plan, Range rows, const Strided<T> products,
-                               const Strided<T> updated) {
-  const Index rank = plan.fixed.cols;
-  const Strided<T> plain = plan.plain.row_range(rows);
-  const Strided<T> ahead = plan.ahead.row_range(rows);
-  double cross = 0;
-  for_each_strip<T, kSparseVectors>(rank, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
-    const typename S::Tag d;
-    const auto momentum = hn::Set(d, plan.momentum);
-    typename S::Vectors sums = S::zeros();
-    for (Index i = 0; i < rows.size(); ++i) {
-      const typename S::Vectors product = S::load(products.row(i) + first);
-      const typename S::Vectors fresh = S::load(updated.row(i) + first);
-      typename S::Vectors pushed = S::load(plain.row(i) + first);
-      for (int v = 0; v < S::kVectors; ++v) {
-        sums.at[v] = hn::MulAdd(product.at[v], fresh.at[v], sums.at[v]);
-        pushed.at[v] =
-            hn::Max(hn::MulAdd(momentum, hn::Sub(fresh.at[v], pushed.at[v]), fresh.at[v]), hn::Zero(d));
-      }
-      S::store_leading(fresh, rank - first, plain.row(i) + first);
-      S::store_leading(pushed, rank - first, ahead.row(i) + first);
-    }
-    for (const auto& vector : sums.at) cross += hn::GetLane(hn::SumOfLanes(d, vector));
-  });
-  return cross;
-}
+class HalsPanel {
+ public:
+  explicit HalsPanel(const FactorPlan<T>& plan)
+      : plan_(plan),
+        products_(plan.weights.rows, kFactorPanelRows),
+        factors_(plan.weights.rows, kFactorPanelRows) {}
 
-template <class T>
-double hals_update(const CsrView<T>& s, Range rows, const HalsPlan<T>& plan) {
-  using Lanes = Strip<hn::ScalableTag<T>, 2>;
-  const Index rank = plan.fixed.cols;
-  // The padding of these stays zero, so it adds nothing to the cross term.
-  PaddedMatrix<T> products(kHalsPanelRows, rank);
-  PaddedMatrix<T> updated(kHalsPanelRows, rank);
-  PaddedMatrix<T> lane_products(rank, kHalsPanelRows);
-  PaddedMatrix<T> lane_factors(rank, kHalsPanelRows);
-  double cross = 0;
-  for (Index top = rows.begin; top < rows.end; top += kHalsPanelRows) {
-    const Range panel{top, std::min(top + kHalsPanelRows, rows.end)};
-    multiply(s, panel, plan.fixed, products.view());
-    transpose_panel(products.view(), lane_products.view(), panel.size(), rank);
-    transpose_panel(plan.ahead.row_range(panel), lane_factors.view(), panel.size(), rank);
-    for (Index lane = 0; lane < panel.size(); lane += Lanes::kVectors * Lanes::kStep) {
-      sweep_lanes<Lanes>(plan, lane_products.view().data + lane, lane_factors.view().data + lane);
+  HWY_INLINE void sweep(const Strided<T>& start, const Strided<T>& products, const Strided<T>& result) {
+    using Lanes = Strip<hn::ScalableTag<T>, 2>;
+    transpose_panel(products, products_.view(), start.rows, start.cols);
+    transpose_panel(start, factors_.view(), start.rows, start.cols);
+    for (Index lane = 0; lane < start.rows; lane += Lanes::kVectors * Lanes::kStep) {
+      if (plan_.step.settled > 0) {
+        sweep_lanes<Lanes, true>(plan_, products_.view().data + lane, factors_.view().data + lane);
+      } else {
+        sweep_lanes<Lanes, false>(plan_, products_.view().data + lane, factors_.view().data + lane);
+      }
     }
-    transpose_panel(lane_factors.view(), updated.view(), rank, panel.size());
-    cross += finish_panel(plan, panel, products.view(), updated.view());
+    transpose_panel(factors_.view(), result, start.cols, start.rows);
   }
-  return cross;
-}
+
+ private:
+  const FactorPlan<T>& plan_;
+  PaddedMatrix<T> products_;
+  PaddedMatrix<T> factors_;
+};

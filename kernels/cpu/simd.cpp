@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd.cpp"
 #include <hwy/foreach_target.h>
 
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -21,11 +22,14 @@ namespace {
 #include "cpu/sparse.inl"
 
 #include "cpu/hals.inl"
+#include "cpu/multiplicative.inl"
+
+#include "cpu/nmf.inl"
 
 template <class T>
 SimdKernels<T> kernel_table() {
-  return {multiply<T, T>, add_normal_product<T>, add_squared_residuals<T>,
-          hals_update<T>, add_gram<T>,           combine<T>};
+  return {multiply<T, T>,   add_normal_product<T>, add_squared_residuals<T>,
+          update_factor<T>, add_gram<T>,           combine<T>};
 }
 
 SimdKernels<float> float32_kernels() { return kernel_table<float>(); }

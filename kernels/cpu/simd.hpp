@@ -43,19 +43,23 @@ class PaddedMatrix {
 /// The sweeps take this many coordinates at a time.
 inline constexpr Index kCoordinateGroup = 4;
 
-/// A HalsStep with its Gram matrix rearranged so that a coordinate's new value is
-/// max(0, step_sizes[j] · product[j] + Σ old_weights(j, l) · old[l] + Σ new_weights(j, l) · new[l]),
-/// where only the earlier coordinates of j's own group count as new.
+/// A FactorStep in the working precision, with padded arrays.
 template <class T>
-struct HalsPlan {
-  Strided<T> fixed;
-  Strided<T> plain;
-  Strided<T> ahead;
-  const T* step_sizes;
-  Strided<T> old_weights;
+struct FactorPlan {
+  const FactorStep<T>& step;
+  /// S, unless `products` already holds S · fixed.
+  CsrView<T> s;
+  Strided<T> products;
+  const T* linear;
+  /// For HALS, a coordinate's new value is
+  /// max(0, step_sizes[j] · (product - linear)[j] + Σ weights(j, l) · old[l] + Σ new_weights(j, l) · new[l]),
+  /// where only the earlier coordinates of j's own group count as new. Otherwise `weights` is the Gram
+  /// matrix.
+  Strided<T> weights;
   Strided<T> new_weights;
-  T momentum;
-  int sweeps;
+  const T* step_sizes;
+  /// The Gram matrix's diagonal.
+  const T* diagonal;
 };
 
 template <class T>
@@ -64,10 +68,11 @@ struct SimdKernels {
   void (*multiply)(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& out);
   /// sums += S[rows]ᵀ · S[rows] · in. The rows of `sums` must have room for whole vectors.
   void (*add_normal_product)(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& sums);
+  /// The rows of `padded_fit` are the scales and the shifts.
   void (*add_squared_residuals)(const CsrView<T>& s, Range rows, const Strided<T>& in,
-                                const Strided<T>& expected, const double* padded_scales,
+                                const Strided<T>& expected, const Strided<double>& padded_fit,
                                 double* padded_squares);
-  double (*hals_update)(const CsrView<T>& s, Range rows, const HalsPlan<T>& plan);
+  double (*update_factor)(const FactorPlan<T>& plan, Range rows);
   /// padded_sums += narrowᵀ · wide; only on and above the diagonal when the two are the same.
   void (*add_gram)(const Strided<T>& narrow, const Strided<T>& wide, const Strided<double>& padded_sums);
   void (*combine)(const Strided<T>& in, const Strided<T>& padded_weights, const Strided<T>& out, Write mode);

@@ -65,7 +65,7 @@ void add_normal_product(const CsrView<T>& matrix, Range rows, const Strided<T>& 
 
 template <class T>
 void add_squared_residuals(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& expected,
-                           const double* padded_scales, double* padded_squares) {
+                           const Strided<double>& padded_fit, double* padded_squares) {
   constexpr Index kPanelRows = 32;
   PaddedMatrix<double> storage(kPanelRows, in.cols);
   const Strided<double> products = storage.view();
@@ -73,13 +73,15 @@ void add_squared_residuals(const CsrView<T>& s, Range rows, const Strided<T>& in
     const Index height = std::min(kPanelRows, rows.end - top);
     multiply(s, {top, top + height}, in, products);
     for_each_strip<double, kSparseVectors>(in.cols, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
-      const typename S::Vectors scales = S::load(padded_scales + first);
+      const typename S::Vectors scales = S::load(padded_fit.row(0) + first);
+      const typename S::Vectors shifts = S::load(padded_fit.row(1) + first);
       typename S::Vectors squares = S::load(padded_squares + first);
       for (Index i = 0; i < height; ++i) {
         const typename S::Vectors product = S::load(products.row(i) + first);
         const typename S::Vectors unscaled = S::load(expected.row(top + i) + first);
         for (int v = 0; v < S::kVectors; ++v) {
-          const auto difference = hn::NegMulAdd(scales.at[v], unscaled.at[v], product.at[v]);
+          const auto difference =
+              hn::NegMulAdd(scales.at[v], unscaled.at[v], hn::Sub(product.at[v], shifts.at[v]));
           squares.at[v] = hn::MulAdd(difference, difference, squares.at[v]);
         }
       }

@@ -78,12 +78,21 @@ HWY_INLINE void for_each_strip(Index width, const Visit& visit) {
       visit(Strip<D, 1>(), first);
     } else if (vectors == 2) {
       visit(Strip<D, 2>(), first);
-    } else if (vectors == 3) {
+    } else if (vectors == 3 || kMostVectors == 3) {
       visit(Strip<D, 3>(), first);
-    } else {
+    } else if constexpr (kMostVectors > 3) {
       visit(Strip<D, kMostVectors>(), first);
     }
   }
+}
+
+/// Copies the first `to.cols` elements of `rows` rows, and leaves the padding of `to` alone.
+template <class T>
+HWY_INLINE void copy_panel(const Strided<T> from, const Strided<T> to, Index rows) {
+  for_each_strip<T, 4>(to.cols, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
+    for (Index i = 0; i < rows; ++i)
+      S::store_leading(S::load(from.row(i) + first), to.cols - first, to.row(i) + first);
+  });
 }
 
 /// The matrix-product kernel: tile[i] = Σ over t < steps of scalars[i · item_stride + t · step_stride] times

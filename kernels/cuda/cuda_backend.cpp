@@ -1,8 +1,9 @@
 #include "cuda/cuda_backend.hpp"
 
 #include "cuda/dense.hpp"
+#include "cuda/dense_rows.hpp"
 #include "cuda/factorizations.hpp"
-#include "cuda/hals.hpp"
+#include "cuda/nmf.hpp"
 #include "cuda/sparse.hpp"
 
 namespace rankfold::cuda {
@@ -13,21 +14,23 @@ template <class T>
 std::vector<std::pair<Scratch*, Index>> scratch_plan(Workspace& workspace, const Workload& work) {
   const Gpu& gpu = workspace.gpu;
   const Index longest = std::max(work.rows, work.cols);
+  const Index entries = work.dense ? 0 : work.nonzeros;
   const Index square = work.order * work.order;
   const Index gram_partials =
       std::max(square, std::min(longest / kGramPanelRows * square, Workspace::kRoundElements));
   const Index warp_partials =
-      Index{blocks_for_warps(gpu, longest)} * kWarpsPerBlock * (1 + hals_state_size(work.rank));
-  const Index whole_width =
-      std::max(work.normal_width, work.uses_hals && !gpu.tuning.fused_nmf ? work.rank : 0);
+      Index{blocks_for_warps(gpu, longest)} * kWarpsPerBlock * (1 + nmf_state_size(work.rank)) +
+      most_warps(gpu);
+  const Index whole_width = std::max(
+      work.normal_width, work.updates_factors && (work.dense || !gpu.tuning.fused_nmf) ? work.rank : 0);
   const Index tall = std::max(longest * row_stride<T>(whole_width),
                               std::min(longest * row_stride<T>(work.order), Workspace::kRoundElements));
   // cuSPARSE tells its need only for a matrix that is already there. A byte for eight entries is a guess.
-  const Index library = std::max(small_problem_bytes(gpu, work.order), work.nonzeros / 8);
-  return {{&workspace.small_input, (square + work.order) * kBytes<double>},
+  const Index library = std::max(small_problem_bytes(gpu, work.order), entries / 8);
+  return {{&workspace.small_input, (square + 2 * work.order) * kBytes<double>},
           {&workspace.small_output, (2 * square + work.order + 2) * kBytes<double>},
           {&workspace.partials, std::max(gram_partials * kBytes<T>, warp_partials * kBytes<double>)},
-          {&workspace.pieces, most_pieces(work.nonzeros, gpu.tuning) * work.rank * kBytes<double>},
+          {&workspace.pieces, most_pieces(entries, gpu.tuning) * work.rank * kBytes<double>},
           {&workspace.tall, tall * kBytes<T>},
           {&workspace.library, library}};
 }
@@ -41,10 +44,12 @@ class CudaBackend final : public Backend<T> {
   CudaBackend(int ordinal, const Gpu& gpu) : current_(ordinal), workspace_{gpu} {}
 
   /// A gather of 32 floats is one whole cache line.
-  [[nodiscard]] Index lanczos_width(Index rank) const override { return rank <= 16 ? 16 : 32; }
+  [[nodiscard]] Index lanczos_width(Index rank, bool dense) const override {
+    return rank <= 16 && !dense ? 16 : 32;
+  }
 
   void reserve(const Workload& work) override {
-    if (work.nonzeros > kMostNonzeros) {
+    if (!work.dense && work.nonzeros > kMostNonzeros) {
       throw Error(ErrorKind::out_of_memory, "the matrix has " + std::to_string(work.nonzeros) +
                                                 " nonzeros, and the GPU takes at most " +
                                                 std::to_string(kMostNonzeros));
@@ -56,6 +61,7 @@ class CudaBackend final : public Backend<T> {
     const Index while_transposing = work.nonzeros * 2 * kBytes<int>;
     Index total = DeviceCsr<T>::bytes(work.rows, work.nonzeros) +
                   DeviceCsr<T>::bytes(work.cols, work.nonzeros) + std::max(blocks, while_transposing);
+    if (work.dense) total = work.nonzeros * kBytes<T> + blocks;
     for (const auto& [scratch, bytes] : plan) total += bytes;
     require_free_memory(total);
     for (const auto& [scratch, bytes] : plan) scratch->template get<char>(bytes);
@@ -77,32 +83,43 @@ class CudaBackend final : public Backend<T> {
     Dense::fill_gaussian(workspace_.gpu, stream, unwrap(block));
   }
 
-  std::unique_ptr<SparseRows<T>> upload_sparse(const AnyCsrView& matrix, double scale) override {
+  std::unique_ptr<MatrixRows<T>> upload_matrix(const AnyMatrixView& matrix, double scale) override {
+    if (is_dense(matrix)) return DenseRows<T>::upload(workspace_, matrix, scale);
     return std::make_unique<DeviceCsr<T>>(workspace_, matrix, scale);
   }
 
-  std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) override {
-    return std::make_unique<DeviceCsr<T>>(workspace_, on_device(s));
+  std::unique_ptr<MatrixRows<T>> transpose(const MatrixRows<T>& s) override {
+    if (const DenseRows<T>* dense = as_dense(s)) return dense->transposed();
+    return std::make_unique<DeviceCsr<T>>(workspace_, as_csr(s));
   }
 
-  void multiply(const SparseRows<T>& s, BlockView<T> in, BlockView<T> out) override {
-    Sparse::multiply(workspace_, on_device(s), unwrap(in), unwrap(out));
+  void multiply(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> out) override {
+    if (const DenseRows<T>* dense = as_dense(s))
+      return dense->multiply(workspace_.gpu, unwrap(in), unwrap(out));
+    Sparse::multiply(workspace_, as_csr(s), unwrap(in), unwrap(out));
   }
 
-  void multiply_normal(const SparseRows<T>& s, const SparseRows<T>& s_transposed, BlockView<T> in,
+  void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, BlockView<T> in,
                        BlockView<T> out) override {
-    const Strided<T> image = scratch_block<T>(workspace_, s.rows(), in.cols);
-    Sparse::multiply(workspace_, on_device(s), unwrap(in), image);
-    Sparse::multiply(workspace_, on_device(s_transposed), image, unwrap(out));
+    const BlockView<T> image = wrap(scratch_block<T>(workspace_, s.rows(), in.cols));
+    multiply(s, in, image);
+    multiply(s_transposed, image, out);
   }
 
-  std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in, BlockView<T> expected,
-                                        const std::vector<double>& scales) override {
-    return Sparse::squared_residuals(workspace_, on_device(s), unwrap(in), unwrap(expected), scales);
+  std::vector<double> squared_residuals(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> expected,
+                                        const ColumnFit& fit) override {
+    if (const DenseRows<T>* dense = as_dense(s))
+      return dense->squared_residuals(workspace_, unwrap(in), unwrap(expected), fit);
+    return Sparse::squared_residuals(workspace_, as_csr(s), unwrap(in), unwrap(expected), fit);
   }
 
-  double hals_update(const SparseRows<T>& s, const HalsStep<T>& step) override {
-    return cuda::hals_update(workspace_, on_device(s), step);
+  double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
+    const bool fused = step.rule == UpdateRule::multiplicative_kl ||
+                       (workspace_.gpu.tuning.fused_nmf && as_dense(s) == nullptr);
+    if (fused) return cuda::update_factor(workspace_, as_csr(s), step);
+    const Strided<T> products = scratch_block<T>(workspace_, s.rows(), step.fixed.cols);
+    multiply(s, step.fixed, wrap(products));
+    return cuda::update_factor(workspace_, products, step);
   }
 
   SmallMatrix gram(BlockView<T> left, BlockView<T> right) override {
@@ -130,10 +147,18 @@ class CudaBackend final : public Backend<T> {
   SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) override {
     return cuda::symmetric_eigen(workspace_, matrix);
   }
+
+  SymmetricEigen eigen_spectrum(const SmallMatrix& matrix, double small) override {
+    SymmetricEigen eigen = symmetric_eigen(matrix);
+    eigen.vectors =
+        eigen.vectors.part({0, matrix.rows()}, {matrix.rows() - eigen.count_below(small), matrix.rows()});
+    return eigen;
+  }
+
   SmallSvd svd(const SmallMatrix& matrix) override { return square_svd(workspace_, matrix); }
 
  private:
-  static const DeviceCsr<T>& on_device(const SparseRows<T>& s) { return static_cast<const DeviceCsr<T>&>(s); }
+  static const DeviceCsr<T>& as_csr(const MatrixRows<T>& s) { return static_cast<const DeviceCsr<T>&>(s); }
 
   CurrentDevice current_;
   Workspace workspace_;

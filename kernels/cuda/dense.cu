@@ -139,21 +139,13 @@ SmallMatrix DenseKernels<T>::gram(Workspace& workspace, Strided<T> left, Strided
 template <class T>
 void DenseKernels<T>::combine(Workspace& workspace, Strided<T> in, const SmallMatrix& weights, Strided<T> out,
                               Write mode) {
-  const T* staged = workspace.stage<T>(weights.data(), weights.size());
-  const T one = 1;
-  const T keep = mode == Write::add ? 1 : 0;
-  const auto multiply = [&](const Strided<T>& from, const Strided<T>& to) {
-    check(Routines<T>::kGemm(workspace.gpu.blas.get(), CUBLAS_OP_N, CUBLAS_OP_N, narrow(to.cols),
-                             narrow(to.rows), narrow(from.cols), &one, staged, narrow(to.cols), from.data,
-                             narrow(from.stride), &keep, to.data, narrow(to.stride)),
-          "gemm");
-  };
+  const Strided<T> staged{workspace.stage<T>(weights.data(), weights.size()), in.cols, out.cols, out.cols};
   const bool overlaps =
       std::less<>()(in.data, out.data + out.cols) && std::less<>()(out.data, in.data + in.cols);
-  if (!overlaps) return multiply(in, out);
+  if (!overlaps) return gemm(workspace.gpu, in, false, staged, out, mode);
   for_each_round(workspace, out, row_stride<T>(out.cols), [&](Range rows, Strided<T> panel) {
     if (mode == Write::add) copy(workspace.gpu, out.row_range(rows), panel);
-    multiply(in.row_range(rows), panel);
+    gemm(workspace.gpu, in.row_range(rows), false, staged, panel, mode);
     copy(workspace.gpu, panel, out.row_range(rows));
   });
 }

@@ -3,6 +3,7 @@
 
 #include "api/backend.hpp"
 #include "cuda/memory.hpp"
+#include "cuda/precision.hpp"
 
 namespace rankfold::cuda {
 
@@ -16,6 +17,27 @@ constexpr Index row_stride(Index cols) {
 template <class T>
 Strided<T> scratch_block(Workspace& workspace, Index rows, Index cols) {
   return {workspace.tall.get<T>(rows * row_stride<T>(cols)), rows, cols, row_stride<T>(cols)};
+}
+
+/// out (+)= left · right, or leftᵀ · right. cuBLAS sees each block transposed, so it takes them in the other
+/// order.
+template <class T>
+void gemm(const Gpu& gpu, const Strided<T>& left, bool transpose_left, const Strided<T>& right,
+          const Strided<T>& out, Write mode) {
+  const T one = 1;
+  const T keep = mode == Write::add ? 1 : 0;
+  check(Routines<T>::kGemm(gpu.blas.get(), CUBLAS_OP_N, transpose_left ? CUBLAS_OP_T : CUBLAS_OP_N,
+                           narrow(out.cols), narrow(out.rows), narrow(right.rows), &one, right.data,
+                           narrow(right.stride), left.data, narrow(left.stride), &keep, out.data,
+                           narrow(out.stride)),
+        "gemm");
+}
+
+/// The scales and then the shifts, on the device.
+inline const double* stage_fit(Workspace& workspace, const ColumnFit& fit) {
+  std::vector<double> values = fit.scales;
+  values.insert(values.end(), fit.shifts.begin(), fit.shifts.end());
+  return workspace.stage<double>(values.data(), std::ssize(values));
 }
 
 /// The rows that one GEMM sums in T, before its result is added in float64.

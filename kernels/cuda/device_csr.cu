@@ -34,7 +34,8 @@ struct CountPieces {
   }
 };
 
-/// Sends the host's bytes as they are, and converts them on the device.
+}  // namespace
+
 template <class From, class To>
 void upload_converted(Workspace& workspace, const From* host, Index count, double scale, To* device) {
   if constexpr (std::is_same_v<From, To>) {
@@ -51,27 +52,27 @@ void upload_converted(Workspace& workspace, const From* host, Index count, doubl
   }
 }
 
-}  // namespace
-
 template <class T>
 DeviceCsr<T>::DeviceCsr(const Sizes& sizes)
-    : SparseRows<T>(sizes.rows, sizes.cols, sizes.nonzeros),
+    : MatrixRows<T>(sizes.rows, sizes.cols, sizes.nonzeros),
       offsets_(sizes.rows + 1),
       columns_(sizes.nonzeros),
       values_(sizes.nonzeros),
       first_piece_(sizes.rows + 1) {}
 
 template <class T>
-DeviceCsr<T>::DeviceCsr(Workspace& workspace, const AnyCsrView& matrix, double scale)
+DeviceCsr<T>::DeviceCsr(Workspace& workspace, const AnyMatrixView& matrix, double scale)
     : DeviceCsr(std::visit(
           [](const auto& host) {
             return Sizes{host.rows, host.cols, host.nonzeros()};
           },
           matrix)) {
   std::visit(
-      [&](const auto& host) {
-        upload_converted(workspace, host.offsets, host.rows + 1, 1, offsets_.data());
-        upload_converted(workspace, host.columns, host.nonzeros(), 1, columns_.data());
+      [&]<class View>(const View& host) {
+        if constexpr (!kIsDense<View>) {
+          upload_converted(workspace, host.offsets, host.rows + 1, 1, offsets_.data());
+          upload_converted(workspace, host.columns, host.nonzeros(), 1, columns_.data());
+        }
         upload_converted(workspace, host.values, host.nonzeros(), scale, values_.data());
       },
       matrix);
@@ -125,6 +126,10 @@ void DeviceCsr<T>::finish(const Gpu& gpu) {
   descriptor_.reset(descriptor);
 }
 
+template void upload_converted(Workspace&, const float*, Index, double, float*);
+template void upload_converted(Workspace&, const float*, Index, double, double*);
+template void upload_converted(Workspace&, const double*, Index, double, float*);
+template void upload_converted(Workspace&, const double*, Index, double, double*);
 template class DeviceCsr<float>;
 template class DeviceCsr<double>;
 

@@ -24,11 +24,15 @@ struct CsrArrays {
 /// An upper bound on CsrArrays::pieces.
 inline Index most_pieces(Index nonzeros, const Tuning& tuning) { return 2 * nonzeros / tuning.piece_length; }
 
+/// Sends the host's bytes as they are, and scales and converts them on the device.
+template <class From, class To>
+void upload_converted(Workspace& workspace, const From* host, Index count, double scale, To* device);
+
 template <class T>
-class DeviceCsr final : public SparseRows<T> {
+class DeviceCsr final : public MatrixRows<T> {
  public:
-  /// Uploads scale · matrix.
-  DeviceCsr(Workspace& workspace, const AnyCsrView& matrix, double scale);
+  /// Uploads scale · matrix, which must be sparse.
+  DeviceCsr(Workspace& workspace, const AnyMatrixView& matrix, double scale);
 
   /// Builds the transpose on the device. cuSPARSE's own transposed SpMM is much slower than a second matrix.
   DeviceCsr(Workspace& workspace, const DeviceCsr& original);

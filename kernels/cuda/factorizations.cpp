@@ -133,7 +133,8 @@ SymmetricEigen symmetric_eigen(Workspace& workspace, const SmallMatrix& matrix) 
       cusolverDnDsyevd(workspace.gpu.solver.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, order,
                        staged, order, values, call.work(), size, call.info()),
       "syevd");
-  return SymmetricEigen::from_syevd(workspace.fetch(values, order), workspace.fetch(staged, order, order));
+  return SymmetricEigen::from_ascending(workspace.fetch(values, order),
+                                        workspace.fetch(staged, order, order));
 }
 
 SmallSvd square_svd(Workspace& workspace, const SmallMatrix& matrix) {

@@ -16,16 +16,19 @@ Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat> describe(const Strided<T>& blo
   return Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat>(descriptor);
 }
 
-/// Our own kernel, because SpMM cannot sum float32 data in float64. Each warp writes a row of `partials`.
+/// Our own kernel, because SpMM cannot sum float32 data in float64. `fit` holds the scales and then
+/// the shifts. Each warp writes a row of `partials`.
 template <class T>
-__global__ void sum_squared_residuals(RowProducts<double, T> products, Strided<T> expected,
-                                      const double* scales, double* partials) {
+__global__ void sum_squared_residuals(RowProducts<PlainGather<double, T>> products, Strided<T> expected,
+                                      const double* fit, double* partials) {
+  double no_loss = 0;
   for (int first = 0; first < expected.cols; first += kStripWidth) {
     StripSums<double> squares;
     for (Index row = warp_index(); row < expected.rows; row += warp_count()) {
-      const StripSums<double> product = products.strip(row, first);
+      const StripSums<double> product = products.strip(row, first, no_loss);
       for_each_own_column(first, expected.cols, [&](int place, int col) {
-        const double difference = product.at[place] - scales[col] * expected.row(row)[col];
+        const double difference =
+            product.at[place] - fit[col] * expected.row(row)[col] - fit[expected.cols + col];
         squares.at[place] += difference * difference;
       });
     }
@@ -59,13 +62,13 @@ void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Str
 template <class T>
 std::vector<double> SparseKernels<T>::squared_residuals(Workspace& workspace, const DeviceCsr<T>& s,
                                                         Strided<T> in, Strided<T> expected,
-                                                        const std::vector<double>& scales) {
+                                                        const ColumnFit& fit) {
   const unsigned blocks = blocks_for_warps(workspace.gpu, s.rows());
   const Index warps = Index{blocks} * kWarpsPerBlock;
   auto* partials = workspace.partials.get<double>(warps * in.cols);
   launch(sum_squared_residuals<T>, blocks, kBlockThreads, 0, workspace.stream(),
-         RowProducts<double, T>::prepare(workspace, s.arrays(), in), expected,
-         workspace.stage<double>(scales.data(), in.cols), partials);
+         RowProducts<PlainGather<double, T>>::prepare(workspace, {s.arrays(), in}), expected,
+         stage_fit(workspace, fit), partials);
   return fetch_column_sums(workspace, partials, warps, in.cols);
 }
 

@@ -9,7 +9,7 @@ template <class T>
 struct SparseKernels {
   static void multiply(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> out);
   static std::vector<double> squared_residuals(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in,
-                                               Strided<T> expected, const std::vector<double>& scales);
+                                               Strided<T> expected, const ColumnFit& fit);
 };
 
 }  // namespace rankfold::cuda

@@ -61,22 +61,17 @@ void HostBackend<T>::fill_gaussian(RandomStream stream, BlockView<T> block) {
 }
 
 template <class T>
-std::unique_ptr<SparseRows<T>> HostBackend<T>::upload_sparse(const AnyCsrView& matrix, double scale) {
-  if (const auto* same = std::get_if<CsrView<T>>(&matrix); same != nullptr && scale == 1) {
-    return std::make_unique<HostSparseRows<T>>(*same, Csr<T>());
-  }
+std::unique_ptr<MatrixRows<T>> HostBackend<T>::upload_matrix(const AnyMatrixView& matrix, double scale) {
   return std::visit(
-      [scale](const auto& source) {
-        Csr<T> storage;
-        storage.values = Buffer<T>(source.nonzeros());
-        T* values = storage.values.data();
-        parallel_ranges(source.nonzeros(), kElementGrain, [&](Range entries) {
-          for (Index at = entries.begin; at < entries.end; ++at) {
-            values[at] = static_cast<T>(scale * source.values[at]);
-          }
-        });
-        const CsrView<T> view{source.rows, source.cols, source.offsets, source.columns, values};
-        return std::make_unique<HostSparseRows<T>>(view, std::move(storage));
+      [&]<class View>(const View& source) {
+        if constexpr (kIsDense<View>) {
+          return std::make_unique<HostCsr<T>>(sparse_copy<T>(matrix, scale));
+        } else {
+          Csr<T> storage;
+          const CsrView<T> view{source.rows, source.cols, source.offsets, source.columns,
+                                scaled_values(source, scale, storage.values)};
+          return std::make_unique<HostCsr<T>>(view, std::move(storage));
+        }
       },
       matrix);
 }

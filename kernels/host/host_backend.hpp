@@ -6,17 +6,33 @@ namespace rankfold {
 
 /// Sparse rows in host memory. `storage` owns whichever arrays are not the caller's.
 template <class T>
-struct HostSparseRows : SparseRows<T> {
-  HostSparseRows(const CsrView<T>& view, Csr<T> owned)
-      : SparseRows<T>(view.rows, view.cols, view.nonzeros()), csr(view), storage(std::move(owned)) {}
+struct HostCsr : MatrixRows<T> {
+  HostCsr(const CsrView<T>& view, Csr<T> owned)
+      : MatrixRows<T>(view.rows, view.cols, view.nonzeros()), csr(view), storage(std::move(owned)) {}
+
+  explicit HostCsr(Csr<T> owned) : HostCsr(owned.view(), Csr<T>()) { storage = std::move(owned); }
 
   CsrView<T> csr;
   Csr<T> storage;
 };
 
 template <class T>
-const CsrView<T>& host_csr(const SparseRows<T>& s) {
-  return static_cast<const HostSparseRows<T>&>(s).csr;
+const CsrView<T>& host_csr(const MatrixRows<T>& s) {
+  return static_cast<const HostCsr<T>&>(s).csr;
+}
+
+/// The values as T, times `scale`. They are copied into `storage` only if that changes them.
+template <class T, class View>
+const T* scaled_values(const View& matrix, double scale, Buffer<T>& storage) {
+  if constexpr (std::is_same_v<typename View::Value, T>) {
+    if (scale == 1) return matrix.values;
+  }
+  storage = Buffer<T>(matrix.nonzeros());
+  parallel_ranges(storage.size(), kElementGrain, [&](Range entries) {
+    std::transform(matrix.values + entries.begin, matrix.values + entries.end, storage.data() + entries.begin,
+                   [scale](double value) { return static_cast<T>(scale * value); });
+  });
+  return storage.data();
 }
 
 /// What the back ends that work in host memory have in common: storage, copying, and LAPACK.
@@ -32,12 +48,16 @@ class HostBackend : public Backend<T> {
   void download(BlockView<T> block, T* host) override;
   void copy(BlockView<T> from, BlockView<T> to) override;
   void fill_gaussian(RandomStream stream, BlockView<T> block) override;
-  std::unique_ptr<SparseRows<T>> upload_sparse(const AnyCsrView& matrix, double scale) override;
+  /// As sparse rows, even if it is dense.
+  std::unique_ptr<MatrixRows<T>> upload_matrix(const AnyMatrixView& matrix, double scale) override;
   SmallMatrix householder_qr(BlockView<T> block) override;
 
   std::optional<SmallMatrix> cholesky(const SmallMatrix& matrix) override { return lapack::cholesky(matrix); }
   SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) override {
     return lapack::symmetric_eigen(matrix);
+  }
+  SymmetricEigen eigen_spectrum(const SmallMatrix& matrix, double small) override {
+    return lapack::eigen_spectrum(matrix, small);
   }
   SmallSvd svd(const SmallMatrix& matrix) override { return lapack::square_svd(matrix); }
 };

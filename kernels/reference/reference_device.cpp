@@ -25,12 +25,61 @@ void store(const double* values, Index count, T* out) {
   std::transform(values, values + count, out, [](double value) { return static_cast<T>(value); });
 }
 
+/// Row `row` of S · fixed with each entry divided by its fitted value. Adds the row's part of the loss to
+/// `loss`.
+template <class T>
+std::vector<double> kl_product(const CsrView<T>& s, Index row, const Strided<T>& fixed,
+                               const std::vector<double>& f, double& loss) {
+  std::vector<double> sums(fixed.cols);
+  for_each_in_row(s, row, [&](Index col, double value) {
+    const double fitted = std::inner_product(f.begin(), f.end(), fixed.row(col), 0.0);
+    const double ratio =
+        std::clamp<double>(value / (fitted + kLeastDivisor<T>), kLeastDivisor<T>, kLargestRatio<T>);
+    loss += value * (std::log(ratio) - 1);
+    for (Index j = 0; j < fixed.cols; ++j) sums[j] += ratio * fixed.row(col)[j];
+  });
+  return sums;
+}
+
+template <class T>
+void sweep_coordinates(const FactorStep<T>& step, const std::vector<T>& step_sizes,
+                       const std::vector<double>& product, std::vector<double>& f) {
+  const Index rank = std::ssize(f);
+  for (int sweep = 0; sweep < step.sweeps; ++sweep) {
+    double largest_move = 0;
+    double size = 0;
+    for (Index j = 0; j < rank; ++j) {
+      double descent = product[j] - step.linear[j];
+      for (Index l = 0; l < rank; ++l) descent -= step.gram(j, l) * f[l];
+      const double before = std::exchange(f[j], std::max(0.0, f[j] + descent * step_sizes[j]));
+      largest_move = std::max(largest_move, std::abs(f[j] - before) * std::sqrt(step.gram(j, j)));
+      size += f[j] * std::sqrt(step.gram(j, j));
+    }
+    if (largest_move <= step.settled * size) return;
+  }
+}
+
+template <class T>
+void sweep_multiplicatively(const FactorStep<T>& step, const std::vector<double>& product,
+                            std::vector<double>& f) {
+  const Index rank = std::ssize(f);
+  for (int sweep = 0; sweep < step.sweeps; ++sweep) {
+    const std::vector<double> before = f;
+    for (Index j = 0; j < rank; ++j) {
+      double divisor = step.linear[j] + kLeastDivisor<T>;
+      const Range coupled = step.rule == UpdateRule::multiplicative_kl ? Range{j, j + 1} : Range{0, rank};
+      for (Index l = coupled.begin; l < coupled.end; ++l) divisor += step.gram(j, l) * before[l];
+      f[j] = std::max(step.floor, before[j] * product[j] / divisor);
+    }
+  }
+}
+
 template <class T>
 class ReferenceBackend final : public HostBackend<T> {
  public:
-  [[nodiscard]] Index lanczos_width(Index /*rank*/) const override { return 8; }
+  [[nodiscard]] Index lanczos_width(Index /*rank*/, bool /*dense*/) const override { return 8; }
 
-  std::unique_ptr<SparseRows<T>> transpose(const SparseRows<T>& s) override {
+  std::unique_ptr<MatrixRows<T>> transpose(const MatrixRows<T>& s) override {
     const CsrView<T>& source = host_csr(s);
     Csr<T> result(source.cols, source.rows, source.nonzeros());
     std::fill(result.offsets.begin(), result.offsets.end(), 0);
@@ -44,59 +93,55 @@ class ReferenceBackend final : public HostBackend<T> {
         result.values[slot] = source.values[at];
       }
     }
-    const CsrView<T> view = result.view();
-    return std::make_unique<HostSparseRows<T>>(view, std::move(result));
+    return std::make_unique<HostCsr<T>>(std::move(result));
   }
 
-  void multiply(const SparseRows<T>& s, BlockView<T> in, BlockView<T> out) override {
+  void multiply(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> out) override {
     for (Index i = 0; i < s.rows(); ++i) {
       store(row_product(host_csr(s), i, unwrap(in)).data(), in.cols, unwrap(out).row(i));
     }
   }
 
-  void multiply_normal(const SparseRows<T>& s, const SparseRows<T>& s_transposed, BlockView<T> in,
+  void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, BlockView<T> in,
                        BlockView<T> out) override {
     const Block<T> image = this->allocate(s.rows(), in.cols);
     multiply(s, in, image);
     multiply(s_transposed, image, out);
   }
 
-  std::vector<double> squared_residuals(const SparseRows<T>& s, BlockView<T> in, BlockView<T> expected,
-                                        const std::vector<double>& scales) override {
+  std::vector<double> squared_residuals(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> expected,
+                                        const ColumnFit& fit) override {
     std::vector<double> squares(in.cols);
     for (Index i = 0; i < s.rows(); ++i) {
       const std::vector<double> product = row_product(host_csr(s), i, unwrap(in));
       for (Index j = 0; j < in.cols; ++j) {
-        const double difference = product[j] - scales[j] * unwrap(expected).row(i)[j];
+        const double difference = product[j] - fit.scales[j] * unwrap(expected).row(i)[j] - fit.shifts[j];
         squares[j] += difference * difference;
       }
     }
     return squares;
   }
 
-  double hals_update(const SparseRows<T>& s, const HalsStep<T>& step) override {
+  double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
     const Index rank = step.fixed.cols;
-    const std::vector<T> step_sizes = coordinate_step_sizes<T>(step.gram);
-    double cross = 0;
+    const std::vector<T> step_sizes = step.step_sizes();
+    const bool is_hals = step.rule == UpdateRule::hals;
+    const bool is_kl = step.rule == UpdateRule::multiplicative_kl;
+    double result = 0;
     for (Index i = 0; i < s.rows(); ++i) {
-      const std::vector<double> product = row_product(host_csr(s), i, unwrap(step.fixed));
       T* plain = unwrap(step.plain).row(i);
       T* ahead = unwrap(step.ahead).row(i);
       std::vector<double> f(ahead, ahead + rank);
-      for (int sweep = 0; sweep < step.sweeps; ++sweep) {
-        for (Index j = 0; j < rank; ++j) {
-          double descent = product[j];
-          for (Index l = 0; l < rank; ++l) descent -= step.gram(j, l) * f[l];
-          f[j] = std::max(0.0, f[j] + descent * step_sizes[j]);
-        }
-      }
+      const std::vector<double> product = is_kl ? kl_product(host_csr(s), i, unwrap(step.fixed), f, result)
+                                                : row_product(host_csr(s), i, unwrap(step.fixed));
+      is_hals ? sweep_coordinates(step, step_sizes, product, f) : sweep_multiplicatively(step, product, f);
       for (Index j = 0; j < rank; ++j) {
-        ahead[j] = static_cast<T>(std::max(0.0, f[j] + step.momentum * (f[j] - plain[j])));
+        ahead[j] = static_cast<T>(std::max(is_hals ? 0 : f[j], f[j] + step.momentum * (f[j] - plain[j])));
         plain[j] = static_cast<T>(f[j]);
-        cross += product[j] * plain[j];
+        if (!is_kl) result += product[j] * plain[j];
       }
     }
-    return cross;
+    return result;
   }
 
   SmallMatrix gram(BlockView<T> left, BlockView<T> right) override {

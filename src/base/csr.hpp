@@ -1,7 +1,7 @@
 #pragma once
 
+#include <numeric>
 #include <span>
-#include <variant>
 #include <vector>
 
 #include "base/buffer.hpp"
@@ -25,8 +25,6 @@ struct CsrView {
   [[nodiscard]] std::span<const Index> row_offsets() const { return {offsets, offsets + rows + 1}; }
 };
 
-using AnyCsrView = std::variant<CsrView<float>, CsrView<double>>;
-
 /// Compressed sparse rows that own their arrays, which start uninitialised.
 template <class T>
 struct Csr {
@@ -39,17 +37,19 @@ struct Csr {
   Csr(Index rows, Index column_count, Index nonzeros)
       : cols(column_count), offsets(rows + 1), columns(nonzeros), values(nonzeros) {}
 
+  /// `lengths` holds the length of row i at i + 1, and becomes the offsets.
+  static Csr from_row_lengths(Buffer<Index> lengths, Index column_count) {
+    lengths[0] = 0;
+    std::partial_sum(lengths.begin(), lengths.end(), lengths.begin());
+    Csr result(0, column_count, lengths[lengths.size() - 1]);
+    result.offsets = std::move(lengths);
+    return result;
+  }
+
   [[nodiscard]] CsrView<T> view() const {
     return {offsets.size() - 1, cols, offsets.data(), columns.data(), values.data()};
   }
 };
-
-/// Runs body(rows) on shares of the rows that hold about as many entries each.
-template <class T, class Body>
-void parallel_rows(const CsrView<T>& matrix, const Body& body) {
-  const Index tasks = task_count(matrix.nonzeros(), kElementGrain);
-  parallel_for(tasks, [&](Index task) { body(weighted_share(matrix.row_offsets(), 1, task, tasks)); });
-}
 
 /// The number of entries in each column.
 template <class T>

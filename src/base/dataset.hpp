@@ -1,30 +1,47 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/sparse_matrix.hpp"
+#include "base/host_matrix.hpp"
 #include "base/string_list.hpp"
 
 namespace rankfold {
 
-/// What a matrix's rows and columns stand for, and all that is needed to treat new text in the same way.
-struct TextLabels {
-  /// In UTF-8 byte order.
-  StringList vocabulary;
-  StringList document_ids;
-  /// As --weight takes it.
-  std::string weighting;
+enum class Weighting { tfidf, count, binary, plain_tfidf, log_entropy, bm25 };
+
+/// As --weight takes them.
+inline constexpr std::array kWeightingNames{"tfidf", "count", "binary", "plain-tfidf", "log-entropy", "bm25"};
+
+/// A weighting, with what it has learnt from the training documents.
+struct TermWeights {
+  Weighting weighting = Weighting::count;
   /// One per term, or none if the weighting has no such factor.
-  std::vector<double> idf;
-  std::vector<std::string> stop_words;
+  std::vector<double> factors;
+  /// For BM25.
+  double mean_length = 0;
+
+  bool operator==(const TermWeights&) const = default;
+};
+
+/// What the columns stand for, and all that is needed to treat new documents in the same way.
+struct TermLabels {
+  /// Empty if the columns have no names.
+  StringList vocabulary;
+  /// What was applied to the counts.
+  TermWeights weights;
+  /// Nothing unless the matrix came from text.
+  std::optional<std::vector<std::string>> stop_words;
 };
 
 struct Dataset {
-  SparseMatrix matrix;
-  /// Null unless the matrix came from text.
-  std::shared_ptr<const TextLabels> labels;
+  HostMatrix matrix;
+  std::shared_ptr<const TermLabels> terms = std::make_shared<TermLabels>();
+  /// Empty if the rows have no names.
+  std::shared_ptr<const StringList> document_ids = std::make_shared<StringList>();
 };
 
 }  // namespace rankfold

@@ -3,6 +3,8 @@
 #include <variant>
 
 #include "base/buffer.hpp"
+#include "base/matrix_view.hpp"
+#include "base/small_matrix.hpp"
 
 namespace rankfold {
 
@@ -15,6 +17,9 @@ class DenseMatrix {
   DenseMatrix() = default;
   DenseMatrix(Index rows, Index cols) : rows_(rows), cols_(cols), values_(checked_product(rows, cols)) {}
 
+  DenseMatrix(Index rows, Index cols, Buffer<T> values)
+      : rows_(rows), cols_(cols), values_(std::move(values)) {}
+
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index cols() const { return cols_; }
   [[nodiscard]] Index size() const { return rows_ * cols_; }
@@ -22,6 +27,7 @@ class DenseMatrix {
   [[nodiscard]] const T* data() const { return values_.data(); }
   [[nodiscard]] T* row(Index i) { return data() + i * cols_; }
   [[nodiscard]] const T* row(Index i) const { return data() + i * cols_; }
+  [[nodiscard]] DenseView<T> view() const { return {rows_, cols_, data()}; }
   T& operator()(Index i, Index j) { return row(i)[j]; }
   T operator()(Index i, Index j) const { return row(i)[j]; }
 
@@ -32,5 +38,33 @@ class DenseMatrix {
 };
 
 using AnyDenseMatrix = std::variant<DenseMatrix<float>, DenseMatrix<double>>;
+
+template <class T>
+DenseMatrix<T> transpose(const DenseView<T>& matrix) {
+  DenseMatrix<T> result(matrix.cols, matrix.rows);
+  constexpr Index kBand = 32;
+  parallel_for(divide_up(matrix.cols, kBand), [&](Index band) {
+    const Index last = std::min((band + 1) * kBand, matrix.cols);
+    for (Index i = 0; i < matrix.rows; ++i) {
+      for (Index j = band * kBand; j < last; ++j) result(j, i) = matrix.values[i * matrix.cols + j];
+    }
+  });
+  return result;
+}
+
+inline SmallMatrix to_small(const AnyMatrixView& matrix) {
+  return std::visit(
+      [](const auto& view) {
+        SmallMatrix result(view.rows, view.cols);
+        for (Index i = 0; i < view.rows; ++i)
+          for_each_in_row(view, i, [&](Index j, double value) { result(i, j) = value; });
+        return result;
+      },
+      matrix);
+}
+
+inline SmallMatrix to_small(const AnyDenseMatrix& matrix) {
+  return std::visit([](const auto& typed) { return to_small(AnyMatrixView(typed.view())); }, matrix);
+}
 
 }  // namespace rankfold

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/dataset.hpp"
-#include "base/dense_matrix.hpp"
+#include "base/nmf_settings.hpp"
 
 namespace rankfold {
 
@@ -14,13 +14,12 @@ enum class ModelKind { svd, nmf };
 /// A finished factorization X ≈ document_topics · term_topicsᵀ, on the host and in the units of X.
 struct Model {
   ModelKind kind = ModelKind::svd;
-  /// V, or Hᵀ. Its columns have unit length, unless the topic is dead.
+  /// V, or Hᵀ.
   AnyDenseMatrix term_topics;
   /// X · V, or W.
   AnyDenseMatrix document_topics;
-  /// U. Empty unless it was asked for.
-  AnyDenseMatrix left_vectors;
-  std::shared_ptr<const TextLabels> labels;
+  std::shared_ptr<const TermLabels> term_labels;
+  std::shared_ptr<const StringList> document_ids;
 
   Index documents = 0;
   Index terms = 0;
@@ -31,15 +30,30 @@ struct Model {
   double tolerance = 0;
   Index iterations = 0;
   bool converged = false;
-
-  /// ‖X - document_topics · term_topicsᵀ‖, for NMF.
-  double error = 0;
   /// The share of ‖X‖² that the model explains.
   double energy = 0;
-  std::vector<double> singular_values;
-  std::vector<double> residuals;
   /// Topics that are all zero (NMF) or whose singular value is (SVD). They come last.
   Index dead_topics = 0;
+
+  // SVD.
+  std::vector<double> singular_values;
+  std::vector<double> residuals;
+  /// The column means that were taken out of X, if any were.
+  std::vector<double> mean;
+  /// U, and every singular value. Empty unless they were asked for, and never saved.
+  AnyDenseMatrix left_vectors;
+  std::vector<double> spectrum;
+
+  // NMF.
+  Loss loss_kind = Loss::frobenius;
+  Penalty document_penalty;
+  Penalty term_penalty;
+  /// ‖X - W H‖, the loss, and the loss with the penalties.
+  double error = 0;
+  double loss = 0;
+  double objective = 0;
+  /// Empty without restarts.
+  std::vector<double> stability;
 
   [[nodiscard]] bool is_float32() const { return std::holds_alternative<DenseMatrix<float>>(term_topics); }
 };

@@ -32,6 +32,9 @@ constexpr Index round_up(Index value, Index multiple) { return divide_up(value, 
 template <class T>
 inline constexpr Index kBytes = sizeof(T);
 
+template <class T>
+inline constexpr double kEpsilon = std::numeric_limits<T>::epsilon();
+
 inline Index checked_product(Index left, Index right) {
   Index product = 0;
   if (__builtin_mul_overflow(left, right, &product)) {
@@ -39,6 +42,13 @@ inline Index checked_product(Index left, Index right) {
                                               std::to_string(right) + " is too large to address");
   }
   return product;
+}
+
+inline void check_dimensions(Index rows, Index cols) {
+  if (rows >= 1 && cols >= 1 && rows <= kMaxDimension && cols <= kMaxDimension) return;
+  throw Error(ErrorKind::invalid_input,
+              "the matrix is " + std::to_string(rows) + " x " + std::to_string(cols) +
+                  ", but each dimension must be between 1 and " + std::to_string(kMaxDimension));
 }
 
 /// Such as "1.5 GiB".

@@ -85,7 +85,40 @@ SymmetricEigen symmetric_eigen(SmallMatrix matrix) {
     LAPACK_dsyevd("V", "L", &order, matrix.data(), &order, values.data(), work, size, integers.data(),
                   &integer_count, info);
   });
-  return SymmetricEigen::from_syevd(values, matrix);
+  return SymmetricEigen::from_ascending(values, matrix);
+}
+
+SymmetricEigen eigen_spectrum(SmallMatrix matrix, double small) {
+  const ThreadLimit limit = threads_for_order(matrix.rows());
+  const lapack_int order = narrow(matrix.rows());
+  std::vector<double> diagonal(order);
+  std::vector<double> beside(order);
+  std::vector<double> reflectors(order);
+  with_workspace("dsytrd", [&](double* work, const lapack_int* size, lapack_int* info) {
+    LAPACK_dsytrd("L", &order, matrix.data(), &order, diagonal.data(), beside.data(), reflectors.data(), work,
+                  size, info);
+  });
+  std::vector<double> values = diagonal;
+  lapack_int outcome = 0;
+  LAPACK_dsterf(&order, values.data(), std::vector(beside).data(), &outcome);
+  check("dsterf", outcome);
+  const lapack_int count = narrow(SymmetricEigen::from_ascending(values, {}).count_below(small));
+  if (count == 0) return SymmetricEigen::from_ascending(values, SmallMatrix(0, order));
+
+  // Divide and conquer finds every vector of the tridiagonal matrix, but unlike the routines for a few it is
+  // not troubled by a large cluster at zero. Most of the cost is in taking vectors back to the matrix.
+  SmallMatrix vectors(order, order);
+  const lapack_int integer_count = 3 + 5 * order;
+  std::vector<lapack_int> integers(integer_count);
+  with_workspace("dstedc", [&](double* work, const lapack_int* size, lapack_int* info) {
+    LAPACK_dstedc("I", &order, diagonal.data(), beside.data(), vectors.data(), &order, work, size,
+                  integers.data(), &integer_count, info);
+  });
+  with_workspace("dormtr", [&](double* work, const lapack_int* size, lapack_int* info) {
+    LAPACK_dormtr("L", "L", "N", &order, &count, matrix.data(), &order, reflectors.data(), vectors.data(),
+                  &order, work, size, info);
+  });
+  return SymmetricEigen::from_ascending(values, vectors.part({0, count}, {0, order}));
 }
 
 SmallSvd square_svd(SmallMatrix matrix) {

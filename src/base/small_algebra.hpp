@@ -13,12 +13,19 @@ struct SymmetricEigen {
   std::vector<double> values;
   SmallMatrix vectors;
 
-  /// From what LAPACK's and cuSOLVER's syevd return: ascending values and column-major vectors.
-  static SymmetricEigen from_syevd(const std::vector<double>& ascending, const SmallMatrix& column_major) {
-    const Index order = column_major.rows();
-    SymmetricEigen result{{ascending.rbegin(), ascending.rend()}, SmallMatrix(order, order)};
-    for (Index i = 0; i < order; ++i) {
-      for (Index j = 0; j < order; ++j) result.vectors(i, j) = column_major(order - 1 - j, i);
+  /// How many of the values are at most `small` times the first.
+  [[nodiscard]] Index count_below(double small) const {
+    return std::ranges::count_if(
+        values, [&](double value) { return value <= small * std::max(values.front(), 0.0); });
+  }
+
+  /// From what LAPACK and cuSOLVER return: ascending values, and column-major vectors in that order.
+  static SymmetricEigen from_ascending(const std::vector<double>& ascending,
+                                       const SmallMatrix& column_major) {
+    const Index count = column_major.rows();
+    SymmetricEigen result{{ascending.rbegin(), ascending.rend()}, column_major.transposed()};
+    for (Index i = 0; i < column_major.cols(); ++i) {
+      std::reverse(result.vectors.data() + i * count, result.vectors.data() + (i + 1) * count);
     }
     return result;
   }
@@ -44,6 +51,9 @@ namespace lapack {
 std::optional<SmallMatrix> cholesky(SmallMatrix matrix);
 
 SymmetricEigen symmetric_eigen(SmallMatrix matrix);
+
+/// Every value, but only the vectors of those that SymmetricEigen::count_below(small) counts.
+SymmetricEigen eigen_spectrum(SmallMatrix matrix, double small);
 
 SmallSvd square_svd(SmallMatrix matrix);
 

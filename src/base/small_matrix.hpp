@@ -7,7 +7,7 @@
 
 namespace rankfold {
 
-/// A row-major float64 matrix on the host whose size depends on the rank, never on the corpus.
+/// A row-major float64 matrix on the host for what is not worth a back end's block, such as a Gram matrix.
 class SmallMatrix {
  public:
   SmallMatrix() = default;
@@ -42,8 +42,11 @@ class SmallMatrix {
 
   [[nodiscard]] SmallMatrix transposed() const {
     SmallMatrix result(cols_, rows_);
-    for (Index i = 0; i < rows_; ++i) {
-      for (Index j = 0; j < cols_; ++j) result(j, i) = (*this)(i, j);
+    constexpr Index kBand = 8;
+    for (Index top = 0; top < rows_; top += kBand) {
+      for (Index j = 0; j < cols_; ++j) {
+        for (Index i = top; i < std::min(top + kBand, rows_); ++i) result(j, i) = (*this)(i, j);
+      }
     }
     return result;
   }
@@ -52,6 +55,14 @@ class SmallMatrix {
     double sum = 0;
     for (Index i = 0; i < rows_; ++i) sum += (*this)(i, col) * (*this)(i, col);
     return sum;
+  }
+
+  [[nodiscard]] std::vector<double> column_sums() const {
+    std::vector<double> sums(cols_);
+    for (Index i = 0; i < rows_; ++i) {
+      for (Index j = 0; j < cols_; ++j) sums[j] += (*this)(i, j);
+    }
+    return sums;
   }
 
   void scale_column(Index col, double factor) {

@@ -90,9 +90,8 @@ void fill_struct(const Struct& value, Struct* target, const char* name) {
   write_struct(value, target, target->size);
 }
 
-inline const char* term_of(const TextLabels* labels, Index column) {
-  const bool known = labels != nullptr && column >= 0 && column < labels->vocabulary.size();
-  return known ? labels->vocabulary[column].data() : nullptr;
+inline const char* term_of(const TermLabels& labels, Index column) {
+  return column >= 0 && column < labels.vocabulary.size() ? labels.vocabulary[column].data() : nullptr;
 }
 
 }  // namespace rankfold::capi

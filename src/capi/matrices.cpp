@@ -5,8 +5,10 @@
 #include "capi/boundary.hpp"
 #include "io/corpus_reader.hpp"
 #include "io/decode.hpp"
-#include "io/save.hpp"
+#include "io/matrix_reader.hpp"
+#include "io/matrix_writer.hpp"
 #include "text/vectorize.hpp"
+#include "text/weighting.hpp"
 
 namespace rankfold::capi {
 namespace {
@@ -30,8 +32,35 @@ std::string stop_word_list(const std::string& choice, const Monitor& monitor) {
 }
 
 template <class T>
-CsrView<T> view_of(const rankfold_csr& csr) {
-  return {csr.rows, csr.cols, csr.offsets, csr.columns, static_cast<const T*>(csr.values)};
+AnyMatrixView view_of(const rankfold_arrays& given) {
+  check_dimensions(given.rows, given.cols);
+  const auto* values = static_cast<const T*>(given.values);
+  if (given.offsets == nullptr && given.columns == nullptr)
+    return DenseView<T>{given.rows, given.cols, require(values, "values")};
+  if (const Index last = require(given.offsets, "offsets")[given.rows]; last != given.nonzeros) {
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("the last row offset is {}, but there are {} nonzeros", last, given.nonzeros));
+  }
+  if (given.nonzeros > 0) {
+    require(given.columns, "columns");
+    require(values, "values");
+  }
+  return CsrView<T>{given.rows, given.cols, given.offsets, given.columns, values};
+}
+
+template <class View>
+rankfold_arrays arrays_of(const View& view) {
+  rankfold_arrays arrays{
+      .rows = view.rows,
+      .cols = view.cols,
+      .nonzeros = view.nonzeros(),
+      .values = view.values,
+      .precision = std::is_same_v<typename View::Value, float> ? RANKFOLD_FLOAT32 : RANKFOLD_FLOAT64};
+  if constexpr (!kIsDense<View>) {
+    arrays.offsets = view.offsets;
+    arrays.columns = view.columns;
+  }
+  return arrays;
 }
 
 }  // namespace
@@ -45,11 +74,20 @@ void rankfold_read_options_init(rankfold_read_options* options, size_t size) {
   write_struct(kReadDefaults, options, size);
 }
 
+int rankfold_names_matrix(const char* path, const char* format) {
+  bool is_matrix = false;
+  guard([&] { is_matrix = names_matrix(require(path, "path"), or_empty(format)); });
+  return is_matrix ? 1 : 0;
+}
+
 rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path,
                                      const rankfold_read_options* options, rankfold_corpus** corpus) {
   return guard(context, [&](const Monitor& monitor) {
     rankfold_corpus*& result = output(corpus, "corpus");
     const rankfold_read_options given = read_struct(options, kReadDefaults);
+    if (given.vocabulary != nullptr || given.transpose != 0) {
+      throw Error(ErrorKind::invalid_argument, "--vocabulary and --transpose are for matrices, not for text");
+    }
     const ReadOptions reading{or_empty(given.format), or_empty(given.encoding), or_empty(given.text_field),
                               or_empty(given.id_field)};
     result = new rankfold_corpus{read_corpus(require(path, "path"), reading, monitor)};
@@ -90,60 +128,65 @@ rankfold_status rankfold_vectorize(rankfold_context* context, const rankfold_cor
     const rankfold_text_options given = read_struct(options, kTextDefaults);
     const std::string stop_words =
         stop_word_list(given.stop_words != nullptr ? given.stop_words : kTextDefaults.stop_words, monitor);
-    const auto weighting = static_cast<Weighting>(enumerator(given.weighting, RANKFOLD_COUNT, "weighting"));
+    const auto weighting = static_cast<Weighting>(enumerator(given.weighting, RANKFOLD_BM25, "weighting"));
     result = new rankfold_matrix{vectorize(*require(corpus, "corpus"), {weighting, stop_words}, monitor)};
   });
 }
 
-rankfold_status rankfold_matrix_from_csr(rankfold_context* context, const rankfold_csr* csr,
-                                         rankfold_matrix** matrix) {
+rankfold_status rankfold_matrix_from_arrays(rankfold_context* context, const rankfold_arrays* arrays,
+                                            rankfold_matrix** matrix) {
   return guard(context, [&](const Monitor& /*monitor*/) {
     rankfold_matrix*& result = output(matrix, "matrix");
-    const rankfold_csr given = read_struct(require(csr, "csr"), {});
+    const rankfold_arrays given = read_struct(require(arrays, "arrays"), {});
     if (enumerator(given.precision, RANKFOLD_FLOAT64, "precision") == RANKFOLD_PRECISION_AUTO) {
       throw Error(ErrorKind::invalid_argument,
                   "`precision` must say whether the values are float32 or float64");
     }
-    const Index last_offset =
-        require(given.offsets, "offsets")[at_least(given.rows, 1, "the number of rows")];
-    if (last_offset != given.nonzeros) {
-      throw Error(
-          ErrorKind::invalid_input,
-          fmt::format("the last row offset is {}, but there are {} nonzeros", last_offset, given.nonzeros));
-    }
-    if (given.nonzeros > 0) {
-      require(given.columns, "columns");
-      require(given.values, "values");
-    }
-    const AnyCsrView view =
-        given.precision == RANKFOLD_FLOAT32 ? AnyCsrView(view_of<float>(given)) : view_of<double>(given);
-    result = new rankfold_matrix{{SparseMatrix(view), nullptr}};
+    result = new rankfold_matrix{
+        {HostMatrix(given.precision == RANKFOLD_FLOAT32 ? view_of<float>(given) : view_of<double>(given))}};
   });
 }
 
-rankfold_status rankfold_matrix_csr(const rankfold_matrix* matrix, rankfold_csr* csr) {
+rankfold_status rankfold_matrix_get_arrays(const rankfold_matrix* matrix, rankfold_arrays* arrays) {
   return guard([&] {
-    std::visit(
-        [&]<class T>(const CsrView<T>& view) {
-          fill_struct<rankfold_csr>(
-              {0, view.rows, view.cols, view.nonzeros(), view.offsets, view.columns, view.values,
-               std::is_same_v<T, float> ? RANKFOLD_FLOAT32 : RANKFOLD_FLOAT64},
-              csr, "csr");
-        },
-        require(matrix, "matrix")->matrix.view());
+    fill_struct(std::visit([](const auto& view) { return arrays_of(view); },
+                           require(matrix, "matrix")->matrix.view()),
+                arrays, "arrays");
+  });
+}
+
+rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path,
+                                     const rankfold_read_options* options, rankfold_matrix** matrix) {
+  return guard(context, [&](const Monitor& monitor) {
+    rankfold_matrix*& result = output(matrix, "matrix");
+    const rankfold_read_options given = read_struct(options, kReadDefaults);
+    if (given.encoding != nullptr || given.text_field != nullptr || given.id_field != nullptr) {
+      throw Error(ErrorKind::invalid_argument,
+                  "--encoding, --text-field and --id-field are for text, not for matrices");
+    }
+    result = new rankfold_matrix{
+        read_matrix(require(path, "path"),
+                    {or_empty(given.format), or_empty(given.vocabulary), given.transpose != 0}, monitor)};
+  });
+}
+
+rankfold_status rankfold_matrix_weigh(rankfold_context* context, const rankfold_matrix* counts,
+                                      rankfold_weighting weighting, rankfold_matrix** matrix) {
+  return guard(context, [&](const Monitor& /*monitor*/) {
+    rankfold_matrix*& result = output(matrix, "matrix");
+    result =
+        new rankfold_matrix{weigh(*require(counts, "counts"),
+                                  static_cast<Weighting>(enumerator(weighting, RANKFOLD_BM25, "weighting")))};
   });
 }
 
 const char* rankfold_matrix_term(const rankfold_matrix* matrix, int64_t column) {
-  return matrix != nullptr ? term_of(matrix->labels.get(), column) : nullptr;
+  return matrix != nullptr ? term_of(*matrix->terms, column) : nullptr;
 }
 
 rankfold_status rankfold_matrix_save(rankfold_context* context, const rankfold_matrix* matrix,
                                      const char* path) {
-  return guard(context, [&](const Monitor& monitor) {
-    require(path, "path");
-    matrix != nullptr ? save_matrix(*matrix, path, monitor) : check_matrix_path(path);
-  });
+  return guard(context, [&](const Monitor& monitor) { save_matrix(matrix, require(path, "path"), monitor); });
 }
 
 void rankfold_matrix_free(rankfold_matrix* matrix) { delete matrix; }

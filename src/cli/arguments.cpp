@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <charconv>
+#include <filesystem>
 #include <vector>
 
 #include "cli/library.hpp"
@@ -13,8 +14,8 @@
 namespace rankfold::cli {
 namespace {
 
-template <class Enum>
-void add_choice(CLI::App& app, const std::string& name, Enum& target,
+template <class Enum, class Target>
+void add_choice(CLI::App& app, const std::string& name, Target& target,
                 const std::vector<std::pair<std::string, Enum>>& choices, const std::string& help) {
   std::vector<std::string> names;
   names.reserve(choices.size());
@@ -32,17 +33,22 @@ void add_choice(CLI::App& app, const std::string& name, Enum& target,
 }
 
 /// In decimal only: CLI11 would read 010 as eight.
+template <class Integer>
+Integer parse_integer(const std::string& name, const std::string& given, Integer lowest) {
+  Integer value = 0;
+  const auto [end, error] = std::from_chars(given.data(), given.data() + given.size(), value);
+  if (error != std::errc() || end != given.data() + given.size() || value < lowest) {
+    throw Failure(kBadUsage,
+                  fmt::format("{} must be a whole number from {} up, not \"{}\"", name, lowest, given));
+  }
+  return value;
+}
+
 template <class Integer = std::int64_t, class Target>
-CLI::Option* add_integer(CLI::App& app, const std::string& name, Target& target, Integer lowest,
-                         const std::string& help) {
+CLI::Option* add_integer(CLI::App& app, const std::string& name, Target& target,
+                         std::type_identity_t<Integer> lowest, const std::string& help) {
   const auto parse = [name, lowest, &target](const std::string& given) {
-    Integer value = 0;
-    const auto [end, error] = std::from_chars(given.data(), given.data() + given.size(), value);
-    if (error != std::errc() || end != given.data() + given.size() || value < lowest) {
-      throw Failure(kBadUsage,
-                    fmt::format("{} must be a whole number from {} up, not \"{}\"", name, lowest, given));
-    }
-    target = value;
+    target = parse_integer(name, given, lowest);
   };
   return app.add_option_function<std::string>(name, parse, help)->type_name("N");
 }
@@ -53,89 +59,176 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
   sub.callback([&arguments, command] { arguments.command = command; });
   sub.add_flag("--json", arguments.json, "Print one JSON object");
   sub.add_flag("--quiet", arguments.quiet, "Show no progress and no warnings");
+  add_integer<int>(sub, "--threads", arguments.threads, 0, "CPU threads (default: all)");
   return sub;
 }
 
-void add_text_options(CLI::App& app, Arguments& arguments) {
-  app.add_option("INPUT", arguments.input, "A folder, a .txt or .jsonl file (plain or compressed), or -")
+void add_input_options(CLI::App& app, Arguments& arguments) {
+  app.add_option("INPUT", arguments.input,
+                 "A folder, a .txt, .jsonl, .npy or .npz file (plain or compressed), or -")
       ->required()
       ->type_name("");
-  add_choice(app, "--weight", arguments.weighting, {{"tfidf", RANKFOLD_TFIDF}, {"count", RANKFOLD_COUNT}},
-             "How terms are weighted (default: tfidf)");
-  app.add_option("--stop-words", arguments.stop_words, "Words to leave out (default: english)")
-      ->type_name("english|none|FILE");
   app.add_option("--format", arguments.format, "The input's format (default: by its name)")
-      ->type_name("txt|jsonl");
-  app.add_option("--encoding", arguments.encoding, "The input's encoding (default: utf-8)")
-      ->type_name("NAME");
+      ->type_name("txt|jsonl|npy|npz");
+  app.add_option("--encoding", arguments.encoding, "The text's encoding (default: utf-8)")->type_name("NAME");
   app.add_option("--text-field", arguments.text_field, "The JSON field of the text (default: text)")
       ->type_name("NAME");
   app.add_option("--id-field", arguments.id_field, "The JSON field of the id (default: id)")
       ->type_name("NAME");
-  add_integer<int>(app, "--threads", arguments.threads, 0, "CPU threads (default: all)");
+  app.add_option("--vocabulary", arguments.vocabulary, "A matrix's terms, one per line")->type_name("FILE");
+  app.add_flag("--transpose", arguments.transpose, "The matrix's rows are terms");
 }
 
-void add_solver_options(CLI::App& app, Arguments& arguments, const std::string& tolerance_help) {
-  add_text_options(app, arguments);
-  add_integer<std::int64_t>(app, "-k", arguments.k, 1, "The number of topics")->required();
+void add_training_options(CLI::App& app, Arguments& arguments) {
+  add_input_options(app, arguments);
+  add_choice<rankfold_weighting>(app, "--weight", arguments.weighting,
+                                 {{"tfidf", RANKFOLD_TFIDF},
+                                  {"count", RANKFOLD_COUNT},
+                                  {"binary", RANKFOLD_BINARY},
+                                  {"plain-tfidf", RANKFOLD_PLAIN_TFIDF},
+                                  {"log-entropy", RANKFOLD_LOG_ENTROPY},
+                                  {"bm25", RANKFOLD_BM25}},
+                                 "How terms are weighted (default: tfidf for text, and a matrix as it is)");
+  app.add_option("--stop-words", arguments.stop_words, "Words to leave out (default: english)")
+      ->type_name("english|none|FILE");
+}
+
+void add_device_option(CLI::App& app, Arguments& arguments) {
   app.add_option("--device", arguments.device, "Where to compute (default: auto)")
       ->type_name("auto|cpu|cuda[:N]|reference");
-  add_choice(app, "--precision", arguments.precision,
-             {{"auto", RANKFOLD_PRECISION_AUTO}, {"f32", RANKFOLD_FLOAT32}, {"f64", RANKFOLD_FLOAT64}},
-             "auto is f32, and f64 where that is needed");
+}
+
+void add_solver_options(
+    CLI::App& app, Arguments& arguments,
+    const std::string& tolerance_help = "The largest residual of the SVD (default: 1e-3)") {
+  add_device_option(app, arguments);
+  add_choice<rankfold_precision>(
+      app, "--precision", arguments.precision,
+      {{"auto", RANKFOLD_PRECISION_AUTO}, {"f32", RANKFOLD_FLOAT32}, {"f64", RANKFOLD_FLOAT64}},
+      "auto is f32, and f64 where that is needed");
   app.add_option("--tol", arguments.tolerance, tolerance_help)->type_name("X");
-  add_integer<std::int64_t>(app, "--max-iter", arguments.max_iterations, 1, "The most iterations");
+  add_integer(app, "--max-iter", arguments.max_iterations, 1, "The most iterations");
   add_integer<std::uint64_t>(app, "--seed", arguments.seed, 0, "Seeds the random start (default: 0)");
 }
 
 void add_model_options(CLI::App& app, Arguments& arguments) {
   app.add_option("-o,--output", arguments.output, "Save the model")->type_name("MODEL.npz");
-  add_integer<std::int64_t>(app, "--top", arguments.top, 1, "Terms to show for each topic (default: 10)");
+  add_integer(app, "--top", arguments.top, 1, "Terms to show for each topic (default: 10)");
+  add_training_options(app, arguments);
+}
+
+void add_nmf(CLI::App& app, Arguments& arguments) {
+  add_integer(app, "-k", arguments.k, 1, "The number of topics")->required();
+  add_model_options(app, arguments);
+  add_solver_options(app, arguments,
+                     "Stop when three iterations gain less than this share of the fit (default: 2e-5)");
+  add_choice<rankfold_nmf_solver>(app, "--solver", arguments.nmf_solver,
+                                  {{"hals", RANKFOLD_NMF_HALS}, {"mu", RANKFOLD_NMF_MU}},
+                                  "(default: hals, and mu for kl)");
+  add_choice<rankfold_loss>(app, "--loss", arguments.loss,
+                            {{"frobenius", RANKFOLD_FROBENIUS}, {"kl", RANKFOLD_KL}},
+                            "kl suits counts (default: frobenius)");
+  add_choice<rankfold_start>(app, "--init", arguments.start,
+                             {{"nndsvd", RANKFOLD_START_NNDSVD},
+                              {"nndsvda", RANKFOLD_START_NNDSVDA},
+                              {"nndsvdar", RANKFOLD_START_NNDSVDAR},
+                              {"random", RANKFOLD_START_RANDOM}},
+                             "The start (default: nndsvd for hals, nndsvda for mu)");
+  app.add_option("--init-h", arguments.start_h, "Start from this H, k x terms")->type_name("H.npy");
+  app.add_option("--init-w", arguments.start_w, "And from this W, documents x k")->type_name("W.npy");
+  add_integer(app, "--restarts", arguments.restarts, 1, "Keep the best of this many fits (default: 1)");
+  app.add_option("--alpha-w", arguments.alpha_w, "The penalty on W, as in scikit-learn (default: 0)")
+      ->type_name("X");
+  app.add_option("--alpha-h", arguments.alpha_h, "The penalty on H (default: the same)")->type_name("X");
+  app.add_option("--l1-ratio", arguments.l1_ratio, "The penalties' share of L1 (default: 0)")->type_name("X");
+}
+
+void add_svd(CLI::App& app, Arguments& arguments) {
+  const auto parse_k = [&arguments](const std::string& given) {
+    arguments.k = given == "all" ? RANKFOLD_ALL : parse_integer<std::int64_t>("-k", given, 1);
+  };
+  app.add_option_function<std::string>("-k", parse_k, "The number of topics, or all for the whole spectrum")
+      ->type_name("N|all");
+  app.add_option("--energy", arguments.energy, "Find the smallest k that keeps this share of the energy")
+      ->type_name("FRACTION");
+  app.add_flag("--center", arguments.center, "Take out each term's mean, for PCA");
+  add_model_options(app, arguments);
+  add_solver_options(app, arguments);
+  add_choice<rankfold_svd_solver>(app, "--solver", arguments.solver,
+                                  {{"auto", RANKFOLD_SVD_AUTO},
+                                   {"lanczos", RANKFOLD_SVD_LANCZOS},
+                                   {"randomized", RANKFOLD_SVD_RANDOMIZED},
+                                   {"exact", RANKFOLD_SVD_EXACT}},
+                                  "auto is the cheaper of lanczos and exact");
+  add_integer(app, "--block-width", arguments.block_width, 2, "Lanczos: vectors per pass");
+  add_integer(app, "--oversamples", arguments.oversamples, 0, "Randomized: extra columns (default: 10)");
+  add_integer(app, "--power-iterations", arguments.power_iterations, 0, "Randomized: passes (default: 5)");
+  app.add_option("--sketch", arguments.sketch, "Randomized: start from this matrix, terms x (k or more)")
+      ->type_name("FILE.npy");
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
-  const std::string residual_help = "The largest residual of the SVD (default: 1e-3)";
-  CLI::App& nmf =
-      add_command(app, arguments, Command::nmf, "nmf", "Find topics by non-negative factorization");
-  add_solver_options(nmf, arguments,
-                     "Stop when three iterations gain less than this share of the fit (default: 2e-5)");
-  add_model_options(nmf, arguments);
-  add_choice(nmf, "--solver", arguments.solver, {{"hals", RANKFOLD_SVD_AUTO}}, "Extrapolated HALS");
-
-  CLI::App& svd = add_command(app, arguments, Command::svd, "svd", "Find topics by truncated SVD");
-  add_solver_options(svd, arguments, residual_help);
-  add_model_options(svd, arguments);
-  add_choice(svd, "--solver", arguments.solver,
-             {{"auto", RANKFOLD_SVD_AUTO},
-              {"lanczos", RANKFOLD_SVD_LANCZOS},
-              {"randomized", RANKFOLD_SVD_RANDOMIZED}},
-             "auto is lanczos");
-  add_integer<std::int64_t>(svd, "--block-width", arguments.block_width, 2, "Lanczos: vectors per pass");
-  add_integer<std::int64_t>(svd, "--oversamples", arguments.oversamples, 0,
-                            "Randomized: extra columns (default: 10)");
-  add_integer<std::int64_t>(svd, "--power-iterations", arguments.power_iterations, 0,
-                            "Randomized: passes (default: 5)");
+  add_nmf(add_command(app, arguments, Command::nmf, "nmf", "Find topics by non-negative factorization"),
+          arguments);
+  add_svd(add_command(app, arguments, Command::svd, "svd", "Find topics by truncated SVD"), arguments);
 
   CLI::App& vectorize =
       add_command(app, arguments, Command::vectorize, "vectorize", "Turn text into a sparse matrix");
-  add_text_options(vectorize, arguments);
   vectorize.add_option("-o,--output", arguments.output, "Save the matrix")
       ->type_name("MATRIX.npz|MATRIX.mtx");
+  add_training_options(vectorize, arguments);
+
+  CLI::App& transform =
+      add_command(app, arguments, Command::transform, "transform", "Find the topics of new documents");
+  transform.add_option("MODEL", arguments.model, "From svd or nmf with -o")->required()->type_name("");
+  transform.add_option("-o,--output", arguments.output, "Save the weights")
+      ->required()
+      ->type_name("WEIGHTS.csv|.npy|.jsonl");
+  add_input_options(transform, arguments);
+  transform.add_flag("--weighted", arguments.weighted, "The matrix has the model's weights already");
+  add_device_option(transform, arguments);
+
+  CLI::App& compress =
+      add_command(app, arguments, Command::compress, "compress", "Approximate a picture at rank k");
+  compress.add_option("IMAGE", arguments.input, "A PNG or JPEG file")->required()->type_name("");
+  add_integer(compress, "-k", arguments.k, 1, "The rank")->required();
+  compress.add_option("-o,--output", arguments.output, "Where to write (default: NAME-rankK.png)")
+      ->type_name("OUT.png");
+  add_solver_options(compress, arguments);
 
   CLI::App& verify =
       add_command(app, arguments, Command::verify, "verify", "Check a device against the reference");
-  add_solver_options(verify, arguments, residual_help);
+  add_integer(verify, "-k", arguments.k, 1, "The number of topics")->required();
+  add_training_options(verify, arguments);
+  add_solver_options(verify, arguments);
 
   add_command(app, arguments, Command::doctor, "doctor", "List the devices, and why any is unavailable");
 }
 
-void refuse_ignored_options(const Arguments& arguments) {
-  const bool randomized = arguments.solver == RANKFOLD_SVD_RANDOMIZED;
-  if (!randomized && (arguments.oversamples || arguments.power_iterations)) {
-    throw Failure(kBadUsage, "--oversamples and --power-iterations need --solver randomized");
-  }
-  if (randomized && (arguments.max_iterations || arguments.block_width)) {
-    throw Failure(kBadUsage, "--solver randomized takes --power-iterations, not --max-iter or --block-width");
+/// Refuses options that would otherwise be ignored, and a result that would replace an input.
+void check_combinations(const Arguments& given) {
+  const auto refuse_if = [](bool wrong, const char* message) {
+    if (wrong) throw Failure(kBadUsage, message);
+  };
+  refuse_if(given.command == Command::svd && !given.k && !given.energy,
+            "-k is required, unless --energy is given");
+  refuse_if(given.energy == 0.0, "--energy must be above 0");
+  refuse_if(given.solver != RANKFOLD_SVD_RANDOMIZED && (given.oversamples || given.power_iterations),
+            "--oversamples and --power-iterations need --solver randomized");
+  refuse_if(given.solver > RANKFOLD_SVD_LANCZOS && (given.max_iterations || given.block_width),
+            "--max-iter and --block-width are for --solver lanczos");
+  refuse_if(given.oversamples && !given.sketch.empty(),
+            "--sketch sets the number of columns, so it takes no --oversamples");
+  refuse_if(given.alpha_h.value_or(0) < 0, "--alpha-h must be 0 or more");
+  refuse_if(given.l1_ratio && given.alpha_w == 0 && given.alpha_h.value_or(0) == 0,
+            "--l1-ratio needs --alpha-w or --alpha-h");
+  const bool is_matrix = rankfold_names_matrix(given.input.c_str(), given.format.c_str()) != 0;
+  refuse_if(is_matrix && !given.stop_words.empty(), "--stop-words is for text, not for matrices");
+  refuse_if(!is_matrix && given.weighted, "--weighted is for matrices, not for text");
+  for (const std::string& input : {given.input, given.model, given.sketch, given.start_h, given.start_w}) {
+    std::error_code missing;
+    refuse_if(std::filesystem::equivalent(input, given.output, missing),
+              "-o names one of the inputs, which it would replace");
   }
 }
 
@@ -156,9 +249,17 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     throw Failure(kBadUsage, fmt::format("{} (see --help)", error.what()));
   }
   if (app.get_subcommands().empty()) {
-    throw Failure(kBadUsage, "give a command: nmf, svd, vectorize, verify or doctor (see --help)");
+    throw Failure(kBadUsage,
+                  "give a command: nmf, svd, vectorize, transform, compress, verify or doctor (see --help)");
   }
-  refuse_ignored_options(arguments);
+  if (arguments.command == Command::compress && arguments.output.empty()) {
+    arguments.output =
+        fmt::format("{}-rank{}.png", std::filesystem::path(arguments.input).stem().string(), *arguments.k);
+    if (std::filesystem::exists(arguments.output)) {
+      throw Failure(kBadUsage, fmt::format("{} exists; name it with -o to replace it", arguments.output));
+    }
+  }
+  check_combinations(arguments);
   return arguments;
 }
 

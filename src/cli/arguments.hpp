@@ -8,12 +8,13 @@
 
 namespace rankfold::cli {
 
-enum class Command { svd, nmf, vectorize, verify, doctor };
+enum class Command { svd, nmf, vectorize, transform, compress, verify, doctor };
 
 /// An empty string or optional was not given, and the library's default applies.
 struct Arguments {
   Command command = Command::doctor;
   std::string input;
+  std::string model;
   std::string output;
   bool json = false;
   bool quiet = false;
@@ -24,10 +25,13 @@ struct Arguments {
   std::string text_field;
   std::string id_field;
   std::string stop_words;
-  rankfold_weighting weighting = RANKFOLD_TFIDF;
+  std::optional<rankfold_weighting> weighting;
+  std::string vocabulary;
+  bool transpose = false;
+  bool weighted = false;
 
   std::string device;
-  std::int64_t k = 0;
+  std::optional<std::int64_t> k;
   rankfold_precision precision = RANKFOLD_PRECISION_AUTO;
   std::optional<double> tolerance;
   std::optional<std::int64_t> max_iterations;
@@ -38,6 +42,19 @@ struct Arguments {
   std::optional<std::int64_t> block_width;
   std::optional<std::int64_t> oversamples;
   std::optional<std::int64_t> power_iterations;
+  std::string sketch;
+  bool center = false;
+  std::optional<double> energy;
+
+  rankfold_nmf_solver nmf_solver = RANKFOLD_NMF_AUTO;
+  rankfold_loss loss = RANKFOLD_FROBENIUS;
+  rankfold_start start = RANKFOLD_START_AUTO;
+  std::string start_h;
+  std::string start_w;
+  std::optional<std::int64_t> restarts;
+  double alpha_w = 0;
+  std::optional<double> alpha_h;
+  std::optional<double> l1_ratio;
 };
 
 /// Nothing if it printed the help or the version. Throws a Failure for bad usage.

@@ -25,7 +25,7 @@ std::string matrix_line(const Json& result) {
   const Json& seconds = result["seconds"];
   return fmt::format("{}, {}, {} in {:.3f} s\n", counted(result["documents"], "document"),
                      counted(result["terms"], "term"), counted(result["nonzeros"], "nonzero"),
-                     seconds["read"].get<double>() + seconds["vectorize"].get<double>());
+                     seconds["read"].get<double>() + seconds.value("vectorize", 0.0));
 }
 
 std::string solver_line(const char* name, const Json& result) {
@@ -37,7 +37,10 @@ std::string solver_line(const char* name, const Json& result) {
 
 std::string svd_output(const Json& result) {
   std::string text = solver_line("SVD", result);
-  text += fmt::format("These topics hold {:.1f}% of the energy.\n\n", 100 * result["energy"].get<double>());
+  if (result.contains("rank"))
+    text += fmt::format("The matrix has rank {}. ", result["rank"].get<std::int64_t>());
+  text += fmt::format("With k = {} it keeps {:.1f}% of the energy.\n\n", result["singular_values"].size(),
+                      100 * result["energy"].get<double>());
   text += fmt::format("{:>5}  {:>11}  {:>8}    {}\n", "topic", "sigma", "residual", "terms");
   for (std::size_t i = 0; i < result["topics"].size(); ++i) {
     const Json& topic = result["topics"][i];
@@ -47,17 +50,38 @@ std::string svd_output(const Json& result) {
     if (!topic["opposite_terms"].empty())
       text += fmt::format("{:30}- {}\n", "", words(topic["opposite_terms"]));
   }
+  for (std::size_t i = result["topics"].size(); i < result["singular_values"].size(); ++i) {
+    text += fmt::format("{:>5}  {:>#11.6g}\n", i + 1, result["singular_values"][i].get<double>());
+  }
   return text;
 }
 
 std::string nmf_output(const Json& result) {
   std::string text = solver_line("NMF", result);
-  text += fmt::format("The error is {:.6g}, and these topics hold {:.1f}% of the energy.\n\ntopic  terms\n",
-                      result["error"].get<double>(), 100 * result["energy"].get<double>());
+  if (result["loss_function"] == "kl") {
+    text += fmt::format("The KL divergence is {:.6g}.\n\n", result["loss"].get<double>());
+  } else {
+    text += fmt::format("The error is {:.6g}, which leaves {:.1f}% of the energy explained.\n\n",
+                        result["error"].get<double>(), 100 * result["energy"].get<double>());
+  }
+  const bool has_stability = result.contains("stability");
+  text += has_stability ? "topic  stability  terms\n" : "topic  terms\n";
   for (std::size_t i = 0; i < result["topics"].size(); ++i) {
-    text += fmt::format("{:>5}  {}\n", i + 1, words(result["topics"][i]["terms"]));
+    text += fmt::format("{:>5}  {}{}\n", i + 1,
+                        has_stability ? fmt::format("{:>9.3f}  ", result["stability"][i].get<double>()) : "",
+                        words(result["topics"][i]["terms"]));
   }
   return text;
+}
+
+std::string compress_output(const Json& result) {
+  const double ratio = result["storage_ratio"];
+  return fmt::format(
+      "Wrote {}: {} x {}, {}, rank {}\nPSNR {:.2f} dB\nStorage ratio {:.4f} ({:.1f} pixels for each stored "
+      "number)\n",
+      text_of(result["output"]), result["width"].dump(), result["height"].dump(),
+      result["colors"] == 1 ? "grey" : "colour", result["k"].dump(), result["psnr"].get<double>(), ratio,
+      1 / ratio);
 }
 
 std::string verify_output(const Json& result) {
@@ -94,6 +118,11 @@ std::string plain_output(Command command, const Json& result) {
       return matrix_line(result) + nmf_output(result);
     case Command::vectorize:
       return matrix_line(result);
+    case Command::transform:
+      return fmt::format("Wrote {} weights for each of {} to {}\n", result["k"].dump(),
+                         counted(result["documents"], "document"), text_of(result["output"]));
+    case Command::compress:
+      return compress_output(result);
     case Command::verify:
       return matrix_line(result) + verify_output(result);
     case Command::doctor:

@@ -6,38 +6,24 @@
 #include "io/file_names.hpp"
 #include "io/folder_reader.hpp"
 #include "io/jsonl_reader.hpp"
+#include "io/lines.hpp"
 
 namespace rankfold {
 namespace {
-
-/// Lines end with LF, CRLF or CR. An empty one is an empty document, so that rows match line numbers.
-std::vector<std::string_view> split_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  for (std::size_t start = 0, feed = text.find('\n'); start < text.size();) {
-    if (feed < start) feed = text.find('\n', start);
-    std::string_view line = text.substr(start, feed - start);
-    line = line.substr(0, line.find('\r'));
-    lines.push_back(line);
-    start += line.size();
-    start += text.substr(start).starts_with("\r\n") ? 2 : 1;
-  }
-  return lines;
-}
 
 std::string format_of(const std::filesystem::path& path, const ReadOptions& options) {
   if (!options.format.empty()) {
     if (options.format == "txt" || options.format == "jsonl") return options.format;
     throw Error(ErrorKind::invalid_argument,
-                fmt::format("--format must be txt or jsonl, not {}", options.format));
+                fmt::format("--format must be txt, jsonl, npy or npz, not {}", options.format));
   }
   const std::string extension = content_extension(path);
   if (path == "-" || extension == ".txt") return "txt";
   if (extension == ".jsonl" || extension == ".ndjson") return "jsonl";
-  throw Error(
-      ErrorKind::invalid_input,
-      fmt::format("cannot tell the format of {} from its name: give a folder, a .txt or a .jsonl file, or "
-                  "say --format txt or --format jsonl",
-                  path.string()));
+  throw Error(ErrorKind::invalid_input,
+              fmt::format("cannot tell the format of {} from its name: give a folder or a .txt, .jsonl, .npy "
+                          "or .npz file, or use --format",
+                          path.string()));
 }
 
 Corpus read_file(const std::filesystem::path& path, const ReadOptions& options, const Monitor& monitor) {

@@ -6,8 +6,7 @@
 
 namespace rankfold {
 
-NpzWriter::NpzWriter(const std::filesystem::path& path, const Monitor& monitor)
-    : file_(path, monitor), zip_(archive_write_new(), archive_write_free) {
+NpzWriter::NpzWriter(OutputFile& file) : file_(file), zip_(archive_write_new(), archive_write_free) {
   // It reports success even after a failure, because libarchive leaks when it cannot close an archive.
   const auto write = [](archive* /*zip*/, void* self, const void* bytes, std::size_t size) {
     auto& writer = *static_cast<NpzWriter*>(self);
@@ -27,21 +26,6 @@ NpzWriter::NpzWriter(const std::filesystem::path& path, const Monitor& monitor)
 
 NpzWriter::~NpzWriter() { abandoned_ = true; }
 
-void NpzWriter::add_string(const std::string& name, std::string_view value) {
-  add_npy(name, fmt::format("|S{}", value.size()), {}, Layout::row_major, value);
-}
-
-void NpzWriter::add_npy(const std::string& name, const std::string& type, const std::vector<Index>& shape,
-                        Layout layout, std::string_view data) {
-  std::string extents;
-  for (const Index extent : shape) extents += fmt::format("{},", extent);
-  // Version 1.0 of the format: ten bytes, which end with the length of the header, and then the header.
-  constexpr std::string_view kPreamble("\x93NUMPY\x01\x00\x76\x00", 10);
-  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({})}}", type,
-                                         layout == Layout::column_major ? "True" : "False", extents);
-  add_file(name + ".npy", {kPreamble, fmt::format("{:<{}}\n", header, kPreamble[8] - 1), data});
-}
-
 void NpzWriter::add_file(const std::string& name, std::initializer_list<std::string_view> parts) {
   const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                             archive_entry_free);
@@ -59,10 +43,7 @@ void NpzWriter::add_file(const std::string& name, std::initializer_list<std::str
   }
 }
 
-void NpzWriter::commit() {
-  check(archive_write_close(zip_.get()));
-  file_.commit();
-}
+void NpzWriter::finish() { check(archive_write_close(zip_.get())); }
 
 void NpzWriter::check(Index status) const {
   if (failure_) std::rethrow_exception(failure_);

@@ -1,7 +1,7 @@
 #include "io/output_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,10 +9,17 @@
 #include <random>
 #include <system_error>
 
+#include "io/file_names.hpp"
+
 namespace rankfold {
 
-OutputFile::OutputFile(const std::filesystem::path& target, const Monitor& monitor)
+OutputFile::OutputFile(const std::filesystem::path& target,
+                       std::initializer_list<std::string_view> extensions, const Monitor& monitor)
     : name_(target), monitor_(monitor) {
+  if (std::ranges::find(extensions, lower_extension(target)) == extensions.end()) {
+    throw Error(ErrorKind::invalid_argument, fmt::format("cannot write {}: the name must end in {}",
+                                                         name_.string(), fmt::join(extensions, " or ")));
+  }
   // Through any link, which renaming would otherwise replace.
   std::error_code failure;
   target_ = std::filesystem::weakly_canonical(target, failure);

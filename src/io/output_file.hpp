@@ -11,7 +11,9 @@ namespace rankfold {
 /// untouched, and destroying the object removes what was written.
 class OutputFile {
  public:
-  OutputFile(const std::filesystem::path& target, const Monitor& monitor);
+  /// The name must end in one of the extensions.
+  OutputFile(const std::filesystem::path& target, std::initializer_list<std::string_view> extensions,
+             const Monitor& monitor);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;

@@ -14,20 +14,20 @@ namespace {
 constexpr Index kLongColumn = 128;
 constexpr ColumnIndex kPrivate = -1;
 
-/// Numbers the columns of two or more entries, longest first, and returns how many there are.
+/// Numbers the columns of at least `shortest` entries, longest first, and returns how many there are.
 template <class T>
-Index number_shared_columns(const std::vector<Index>& lengths, Buffer<ColumnIndex>& targets,
+Index number_shared_columns(const std::vector<Index>& lengths, Index shortest, Buffer<ColumnIndex>& targets,
                             Buffer<T>& shares) {
   const auto group_of = [](Index length) { return kLongColumn - std::min(length, kLongColumn); };
   std::array<Index, kLongColumn + 1> next{};
   for (const Index length : lengths) ++next[group_of(length)];
   std::exclusive_scan(next.begin(), next.end(), next.begin(), Index{0});
-  const Index shared = next[group_of(1)];
+  const Index shared = next[group_of(shortest - 1)];
   for (Index col = 0; col < std::ssize(lengths); ++col) {
     const auto place = static_cast<ColumnIndex>(next[group_of(lengths[col])]++);
     const ColumnIndex unshared = lengths[col] == 1 ? kPrivate : 0;
-    targets[col] = lengths[col] > 1 ? place : unshared;
-    shares[col] = lengths[col] > 1 ? 1 : 0;
+    targets[col] = lengths[col] >= shortest ? place : unshared;
+    shares[col] = lengths[col] >= shortest ? 1 : 0;
   }
   return shared;
 }
@@ -35,38 +35,43 @@ Index number_shared_columns(const std::vector<Index>& lengths, Buffer<ColumnInde
 }  // namespace
 
 template <class T>
-std::optional<CompactTerms<T>> CompactTerms<T>::of(const SparseMatrix& matrix, Index rank) {
-  if (matrix.nonzeros() > kLongColumn / 2 * matrix.cols()) return std::nullopt;
-  return std::visit(
-      [&](const auto& x) -> std::optional<CompactTerms> {
-        CompactTerms result;
-        result.targets_ = Buffer<ColumnIndex>(x.cols);
-        result.shares_ = Buffer<T>(x.cols);
-        Index cols = number_shared_columns(column_lengths(x), result.targets_, result.shares_);
+std::optional<CompactTerms<T>> CompactTerms<T>::of(const HostMatrix& matrix, Compaction compaction,
+                                                   Index rank) {
+  if (compaction == Compaction::none) return std::nullopt;
+  const bool merges = compaction == Compaction::merge;
+  if (const auto* x = std::get_if<CsrView<float>>(&matrix.view()))
+    return of(*x, matrix.scale(), merges, rank);
+  if (const auto* x = std::get_if<CsrView<double>>(&matrix.view()))
+    return of(*x, matrix.scale(), merges, rank);
+  return std::nullopt;
+}
 
-        Buffer<Index> offsets(x.rows + 1);
-        Buffer<ColumnIndex> private_columns(x.rows);
-        parallel_rows(x, [&](Range rows) {
-          for (Index row = rows.begin; row < rows.end; ++row) {
-            const Index count =
-                std::count_if(x.columns + x.offsets[row], x.columns + x.offsets[row + 1],
-                              [&](ColumnIndex col) { return result.targets_[col] == kPrivate; });
-            private_columns[row] = count > 0 ? 1 : 0;
-            offsets[row + 1] = x.row(row).size() - count + private_columns[row];
-          }
-        });
-        for (ColumnIndex& column : private_columns)
-          cols += std::exchange(column, static_cast<ColumnIndex>(cols));
-        if (cols < rank) return std::nullopt;
+template <class T>
+template <class Value>
+std::optional<CompactTerms<T>> CompactTerms<T>::of(const CsrView<Value>& x, double scale, bool merges,
+                                                   Index rank) {
+  if (x.nonzeros() > kLongColumn / 2 * x.cols) return std::nullopt;
+  CompactTerms result;
+  result.targets_ = Buffer<ColumnIndex>(x.cols);
+  result.shares_ = Buffer<T>(x.cols);
+  Index cols = number_shared_columns(column_lengths(x), merges ? 2 : 1, result.targets_, result.shares_);
 
-        offsets[0] = 0;
-        std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-        result.compact_ = Csr<T>(0, cols, offsets[x.rows]);
-        result.compact_.offsets = std::move(offsets);
-        result.fill(x, matrix.scale(), private_columns);
-        return result;
-      },
-      matrix.view());
+  Buffer<Index> offsets(x.rows + 1);
+  Buffer<ColumnIndex> private_columns(x.rows);
+  parallel_rows(x, [&](Range rows) {
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      const Index count = std::count_if(x.columns + x.offsets[row], x.columns + x.offsets[row + 1],
+                                        [&](ColumnIndex col) { return result.targets_[col] == kPrivate; });
+      private_columns[row] = count > 0 ? 1 : 0;
+      offsets[row + 1] = x.row(row).size() - count + private_columns[row];
+    }
+  });
+  for (ColumnIndex& column : private_columns) cols += std::exchange(column, static_cast<ColumnIndex>(cols));
+  if (cols < rank) return std::nullopt;
+
+  result.compact_ = Csr<T>::from_row_lengths(std::move(offsets), cols);
+  result.fill(x, scale, private_columns);
+  return result;
 }
 
 template <class T>

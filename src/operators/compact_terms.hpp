@@ -3,21 +3,24 @@
 #include <optional>
 
 #include "base/dense_matrix.hpp"
-#include "base/sparse_matrix.hpp"
+#include "base/host_matrix.hpp"
 
 namespace rankfold {
+
+/// How far a solve lets its terms be rearranged.
+enum class Compaction { none, reorder, merge };
 
 /// A narrower matrix Y with X = Y · E, where the rows of E are orthonormal and, if X is, non-negative. So Y
 /// has the SVD and the Frobenius NMF of X, once `expand` has applied E to the terms' factor.
 ///
-/// Over half of a real vocabulary occurs in one document only, and each document's private terms become one
-/// column that holds their 2-norm. The other columns are ordered by length, so that the sparse kernels' loops
-/// over a term's few entries become predictable.
+/// Over half of a real vocabulary occurs in one document only, and `merge` makes each document's private
+/// terms one column that holds their 2-norm. The other columns are ordered by length, so that the sparse
+/// kernels' loops over a term's few entries become predictable.
 template <class T>
 class CompactTerms {
  public:
   /// Nothing if the terms' rows are too long for it to pay, or if fewer than `rank` columns would be left.
-  static std::optional<CompactTerms> of(const SparseMatrix& matrix, Index rank);
+  static std::optional<CompactTerms> of(const HostMatrix& matrix, Compaction compaction, Index rank);
 
   /// matrix.scale() · Y. The columns in a row are distinct but not ascending.
   [[nodiscard]] CsrView<T> view() const { return compact_.view(); }
@@ -26,6 +29,9 @@ class CompactTerms {
   [[nodiscard]] DenseMatrix<T> expand(const DenseMatrix<T>& factor) const;
 
  private:
+  template <class Value>
+  static std::optional<CompactTerms> of(const CsrView<Value>& x, double scale, bool merges, Index rank);
+
   template <class Value>
   void fill(const CsrView<Value>& matrix, double scale, const Buffer<ColumnIndex>& private_columns);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <functional>
 
 #include "api/backend.hpp"
@@ -9,16 +11,29 @@ namespace rankfold {
 /// The rows of X are documents and its columns are terms. A block lives on one side: it has a row for each.
 enum class Side { documents, terms };
 
+inline constexpr std::array kSides{Side::documents, Side::terms};
+
 constexpr Side opposite(Side side) { return side == Side::documents ? Side::terms : Side::documents; }
 
 struct Shape {
   Index documents = 0;
   Index terms = 0;
   Index nonzeros = 0;
+  bool dense = false;
 
   [[nodiscard]] Index size(Side side) const { return side == Side::documents ? documents : terms; }
   [[nodiscard]] Side short_side() const { return documents <= terms ? Side::documents : Side::terms; }
+  [[nodiscard]] Index shorter() const { return std::min(documents, terms); }
+  [[nodiscard]] Index longer() const { return std::max(documents, terms); }
 };
+
+inline Shape shape_of(const AnyMatrixView& matrix) {
+  return std::visit(
+      [&](const auto& view) {
+        return Shape{view.rows, view.cols, view.nonzeros(), is_dense(matrix)};
+      },
+      matrix);
+}
 
 /// One of something for each side.
 template <class Item>
@@ -30,13 +45,10 @@ struct PerSide {
   const Item& operator[](Side side) const { return side == Side::documents ? documents : terms; }
 };
 
-/// The matrix X as solvers see it, wherever it lives.
+/// The matrix X as the SVD sees it, wherever it lives.
 template <class T>
 class Operator {
  public:
-  /// Receives some rows of X or Xᵀ and which rows they are.
-  using ShardVisitor = std::function<void(const SparseRows<T>& shard, Range rows)>;
-
   Operator() = default;
   virtual ~Operator() = default;
   Operator(const Operator&) = delete;
@@ -45,13 +57,28 @@ class Operator {
   [[nodiscard]] virtual Shape shape() const = 0;
   [[nodiscard]] virtual double squared_norm() const = 0;
 
+  /// The norm of anything that is subtracted from the stored matrix to give X. Rounding errors scale with it.
+  [[nodiscard]] virtual double hidden_norm() const { return 0; }
+
   /// out = X · in when `to` is the documents' side, and Xᵀ · in when it is the terms'.
   virtual void apply(Side to, BlockView<T> in, BlockView<T> out) const = 0;
 
   /// out = X · Xᵀ · in on the documents' side, and Xᵀ · X · in on the terms'.
   virtual void apply_normal(Side side, BlockView<T> in, BlockView<T> out) const = 0;
 
-  /// Visits each row of X (documents) or of Xᵀ (terms) once, for the fused kernels.
+  /// Backend::squared_residuals for the product that `apply` gives.
+  [[nodiscard]] virtual std::vector<double> squared_residuals(Side to, BlockView<T> in, BlockView<T> expected,
+                                                              const ColumnFit& fit) const = 0;
+};
+
+/// A matrix whose entries are stored, which NMF's fused kernels need.
+template <class T>
+class StoredOperator : public Operator<T> {
+ public:
+  /// Receives some rows of X or Xᵀ and which rows they are.
+  using ShardVisitor = std::function<void(const MatrixRows<T>& shard, Range rows)>;
+
+  /// Visits each row of X (documents) or of Xᵀ (terms) once.
   virtual void visit_shards(Side side, const ShardVisitor& visit) const = 0;
 };
 

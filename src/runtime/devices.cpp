@@ -86,8 +86,8 @@ Device& DeviceChoice::fastest() {
   return gpu_ ? *gpu_ : *device_;
 }
 
-Model DeviceChoice::solve(Index nonzeros, Index rank, const Monitor& monitor,
-                          const std::function<Model(Device&)>& solver) {
+void DeviceChoice::solve(Index nonzeros, Index rank, const Monitor& monitor,
+                         const std::function<void(Device&)>& solver) {
   const double work = static_cast<double>(nonzeros) * static_cast<double>(std::max<Index>(rank, 16));
   if (automatic_ && work >= kWorkThatRepaysGpu * thread_count() && fastest().is_accelerator()) {
     try {
@@ -97,7 +97,7 @@ Model DeviceChoice::solve(Index nonzeros, Index rank, const Monitor& monitor,
       monitor.warn(fmt::format("{}; using the CPU", error.what()));
     }
   }
-  return solver(*device_);
+  solver(*device_);
 }
 
 }  // namespace rankfold

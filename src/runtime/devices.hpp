@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "api/device.hpp"
-#include "base/model.hpp"
 #include "base/monitor.hpp"
 
 namespace rankfold {
@@ -30,8 +29,7 @@ class DeviceChoice {
 
   /// Solves on the device that suits a job of this size. Under "auto", one too large for the GPU moves to the
   /// CPU.
-  Model solve(Index nonzeros, Index rank, const Monitor& monitor,
-              const std::function<Model(Device&)>& solver);
+  void solve(Index nonzeros, Index rank, const Monitor& monitor, const std::function<void(Device&)>& solver);
 
   /// The named device, or under "auto" a GPU if there is one.
   Device& fastest();

@@ -5,18 +5,10 @@
 #include <cmath>
 #include <vector>
 
-#include "api/backend.hpp"
 #include "base/dense_matrix.hpp"
 #include "base/parallel.hpp"
 
 namespace rankfold {
-
-template <class T>
-DenseMatrix<T> download(Backend<T>& backend, const BlockView<T>& block) {
-  DenseMatrix<T> host(block.rows, block.cols);
-  backend.download(block, host.data());
-  return host;
-}
 
 /// Multiplies column j by common · scales[j].
 template <class T>

@@ -10,14 +10,21 @@ namespace rankfold {
 /// `automatic` is float32, and float64 wherever float32 would limit the result.
 enum class Precision { automatic, float32, float64 };
 
+/// A rank that stands for the smaller dimension of the matrix.
+inline constexpr Index kAllRanks = -1;
+
 struct SvdRequest {
   SvdOptions options;
   Precision precision = Precision::automatic;
   bool keep_left_vectors = false;
   /// Whether a back end on the host may use CompactTerms.
   bool compact_terms = true;
+  bool center = false;
+  /// Whether to find every singular value too, beside the triplets.
+  bool with_spectrum = false;
 };
 
+/// The penalties and the given factors are in the units of the matrix.
 struct NmfRequest {
   NmfOptions options;
   Precision precision = Precision::automatic;
@@ -27,5 +34,9 @@ struct NmfRequest {
 /// A whole solve, from a matrix on the host to a model on the host.
 Model fit_svd(Device& device, const Dataset& data, const SvdRequest& request, const Monitor& monitor);
 Model fit_nmf(Device& device, const Dataset& data, const NmfRequest& request, const Monitor& monitor);
+
+/// The topics of each row of a matrix that has the model's columns and weights. It works in float64 and does
+/// not scale the matrix, so that no row's result depends on another row.
+DenseMatrix<double> transform(Device& device, const Model& model, const HostMatrix& matrix);
 
 }  // namespace rankfold

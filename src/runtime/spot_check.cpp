@@ -8,7 +8,7 @@
 #include <random>
 #include <set>
 
-#include "base/parallel.hpp"
+#include "operators/blocks.hpp"
 
 namespace rankfold {
 namespace {
@@ -23,30 +23,31 @@ struct Line {
   std::vector<std::pair<Index, double>> entries;
 };
 
-template <class Value>
-std::set<Index> choose_lines(const CsrView<Value>& x, Side side) {
+template <class View>
+std::set<Index> choose_lines(const View& x, Side side) {
   const Index size = side == Side::documents ? x.rows : x.cols;
   std::mt19937_64 random(size);
   std::set<Index> chosen{0, size - 1};
   while (std::ssize(chosen) < std::min(size, kUniformSamples))
     chosen.insert(static_cast<Index>(random() % size));
-  for (Index i = 0; i < std::min(kHeavySamples, x.nonzeros()); ++i) {
-    const auto entry = static_cast<Index>(random() % x.nonzeros());
-    const Index row = std::upper_bound(x.offsets, x.offsets + x.rows, entry) - x.offsets - 1;
-    chosen.insert(side == Side::documents ? row : x.columns[entry]);
+  if constexpr (!kIsDense<View>) {
+    for (Index i = 0; i < std::min(kHeavySamples, x.nonzeros()); ++i) {
+      const auto entry = static_cast<Index>(random() % x.nonzeros());
+      const Index row = std::upper_bound(x.offsets, x.offsets + x.rows, entry) - x.offsets - 1;
+      chosen.insert(side == Side::documents ? row : x.columns[entry]);
+    }
   }
   return chosen;
 }
 
-template <class Value>
-std::vector<Line> sample_lines(const CsrView<Value>& x, double scale, Side side) {
+template <class View>
+std::vector<Line> sample_lines(const View& x, double scale, Side side) {
   std::vector<Line> lines;
   for (const Index index : choose_lines(x, side)) lines.push_back({index, {}});
   if (side == Side::documents) {
     for (Line& line : lines) {
-      for (Index at = x.offsets[line.index]; at < x.offsets[line.index + 1]; ++at) {
-        line.entries.emplace_back(x.columns[at], scale * x.values[at]);
-      }
+      for_each_in_row(x, line.index,
+                      [&](Index col, double value) { line.entries.emplace_back(col, scale * value); });
     }
     return lines;
   }
@@ -56,13 +57,11 @@ std::vector<Line> sample_lines(const CsrView<Value>& x, double scale, Side side)
   const Index tasks = task_count(x.nonzeros(), kElementGrain);
   std::vector<std::vector<Line>> parts(tasks, lines);
   parallel_for(tasks, [&](Index task) {
-    const Range rows = weighted_share(x.row_offsets(), 1, task, tasks);
+    const Range rows = row_share(x, task, tasks);
     for (Index row = rows.begin; row < rows.end; ++row) {
-      for (Index at = x.offsets[row]; at < x.offsets[row + 1]; ++at) {
-        if (const Index slot = slots[x.columns[at]]; slot >= 0) {
-          parts[task][slot].entries.emplace_back(row, scale * x.values[at]);
-        }
-      }
+      for_each_in_row(x, row, [&](Index col, double value) {
+        if (slots[col] >= 0) parts[task][slots[col]].entries.emplace_back(row, scale * value);
+      });
     }
   });
   parallel_for(std::ssize(lines), [&](Index slot) {
@@ -77,8 +76,7 @@ std::vector<Line> sample_lines(const CsrView<Value>& x, double scale, Side side)
 /// The relative error that a device may fairly make in a sum of `count` terms.
 template <class T>
 double rounding_allowance(Index count) {
-  constexpr double kEpsilon = std::numeric_limits<T>::epsilon();
-  return std::max(std::sqrt(kEpsilon), kEpsilon * static_cast<double>(count));
+  return std::max(std::sqrt(kEpsilon<T>), kEpsilon<T> * static_cast<double>(count));
 }
 
 /// What underflow may lose, when the matrix has been scaled to values near 1.
@@ -94,14 +92,21 @@ struct Product {
   std::vector<double> allowances;
 };
 
+/// With `kl`, each entry is divided by its fitted value.
 template <class T>
-std::vector<Product> sample_products(const SparseMatrix& matrix, Side side, const DenseMatrix<T>& factor) {
+std::vector<Product> sample_products(const SpotCheck<T>& check, Side side, bool kl = false) {
+  const DenseMatrix<T>& factor = check.factors[opposite(side)];
   const std::vector<Line> lines =
-      std::visit([&](const auto& x) { return sample_lines(x, matrix.scale(), side); }, matrix.view());
+      std::visit([&](const auto& x) { return sample_lines(x, check.scale, side); }, check.matrix.view());
   std::vector<Product> products(lines.size());
   parallel_for(std::ssize(lines), [&](Index i) {
     Product product{lines[i].index, std::vector<double>(factor.cols()), std::vector<double>(factor.cols())};
-    for (const auto& [index, value] : lines[i].entries) {
+    for (auto [index, value] : lines[i].entries) {
+      if (kl) {
+        const double fitted = std::inner_product(factor.row(index), factor.row(index + 1),
+                                                 check.factors[side].row(product.index), 0.0);
+        value = std::clamp<double>(value / (fitted + kLeastDivisor<T>), kLeastDivisor<T>, kLargestRatio<T>);
+      }
       for (Index j = 0; j < factor.cols(); ++j) {
         product.values[j] += value * factor(index, j);
         product.allowances[j] += std::abs(value * factor(index, j));
@@ -115,13 +120,14 @@ std::vector<Product> sample_products(const SparseMatrix& matrix, Side side, cons
   return products;
 }
 
+/// `topic` is negative if the check is not about one.
 void require_within(double difference, double allowance, const char* what, Index topic) {
   if (std::abs(difference) <= allowance) return;
-  throw Error(
-      ErrorKind::device_failure,
-      fmt::format("the GPU's result failed its check on the host: {} of topic {} is off by {:.3g}, where "
-                  "{:.3g} is allowed; --device cpu avoids the GPU",
-                  what, topic + 1, std::abs(difference), allowance));
+  throw Error(ErrorKind::device_failure,
+              fmt::format("the GPU's result failed its check on the host: {}{} is off by {:.3g}, where "
+                          "{:.3g} is allowed; --device cpu avoids the GPU",
+                          what, topic >= 0 ? fmt::format(" of topic {}", topic + 1) : "",
+                          std::abs(difference), allowance));
 }
 
 /// Compares the row sums of the Gram matrix, which cost one pass where the whole would cost k.
@@ -167,62 +173,87 @@ void check_sweep(const Product& product, const SmallMatrix& gram, const std::vec
   }
 }
 
+template <class T>
+void check_multiplication(const Product& product, const FactorStep<T>& step, const T* before,
+                          const T* after) {
+  for (Index j = 0; j < step.gram.rows(); ++j) {
+    const double divisor = std::inner_product(before, before + step.gram.rows(),
+                                              step.gram.data() + j * step.gram.rows(), step.linear[j]);
+    require_within(after[j] - before[j] * product.values[j] / divisor,
+                   2 * before[j] * product.allowances[j] / divisor + underflow_allowance<T>(), "an update",
+                   j);
+  }
+}
+
 }  // namespace
 
 template <class T>
-void spot_check_svd(const SparseMatrix& matrix, const PerSide<DenseMatrix<T>>& factors,
-                    const std::vector<double>& values, const std::vector<double>& residuals) {
-  const Index rank = std::ssize(values);
-  for (const Product& product : sample_products(matrix, Side::documents, factors.terms)) {
+void SpotCheck<T>::projections(const std::vector<double>& means) const {
+  const Index rank = factors.terms.cols();
+  std::vector<double> shifts(rank);
+  std::vector<double> magnitudes(rank);
+  for (Index term = 0; term < std::ssize(means); ++term) {
+    for (Index j = 0; j < rank; ++j) shifts[j] += means[term] * factors.terms(term, j);
+    for (Index j = 0; j < rank; ++j) magnitudes[j] += std::abs(means[term] * factors.terms(term, j));
+  }
+  for (const Product& product : sample_products(*this, Side::documents)) {
     for (Index j = 0; j < rank; ++j) {
-      require_within(factors.documents(product.index, j) - product.values[j], product.allowances[j],
-                     "a document's weight", j);
+      require_within(factors.documents(product.index, j) + shifts[j] - product.values[j],
+                     product.allowances[j] + rounding_allowance<T>(0) * magnitudes[j], "a document's weight",
+                     j);
     }
   }
-  const std::vector<Product> products = sample_products(matrix, Side::terms, factors.documents);
-  for (Index j = 0; j < rank; ++j) {
+}
+
+template <class T>
+void SpotCheck<T>::residuals(const std::vector<double>& values, const std::vector<double>& claimed) const {
+  const std::vector<Product> products = sample_products(*this, Side::terms);
+  for (Index j = 0; j < std::ssize(values); ++j) {
     double squares = 0;
     for (const Product& product : products) {
       squares += std::pow(product.values[j] - values[j] * values[j] * factors.terms(product.index, j), 2);
     }
     // With X v = σ u + r and Xᵀ u = σ v + s, this is a part of σ s + Xᵀ r, and of Xᵀ times the rounding in X
     // v.
-    const double residual = residuals[j] * (values[j] > 0 ? values[j] : values.front());
+    const double residual = claimed[j] * (values[j] > 0 ? values[j] : values.front());
     const double rounding = rounding_allowance<T>(0) * values.front() * values[j] +
-                            64 * std::numeric_limits<T>::epsilon() * matrix.scaled_squared_norm();
+                            64 * kEpsilon<T> * matrix.scaled_squared_norm();
     require_within(std::sqrt(squares), residual * (values[j] + values.front()) + rounding, "the residual", j);
   }
 }
 
 template <class T>
-void spot_check_nmf(const SparseMatrix& matrix, const PerSide<DenseMatrix<T>>& factors, Backend<T>& backend,
-                    const Operator<T>& x, const PerSide<Block<T>>& on_device) {
-  for (const Side side : {Side::documents, Side::terms}) {
-    const Block<T>& fixed = on_device[opposite(side)];
-    const SmallMatrix gram = backend.gram(fixed, fixed);
-    check_gram(gram, factors[opposite(side)]);
+void SpotCheck<T>::update(Side side, UpdateRule rule, Backend<T>& backend, const StoredOperator<T>& x,
+                          const PerSide<Block<T>>& on_device) const {
+  const Block<T>& fixed = on_device[opposite(side)];
+  const Index rank = fixed.cols;
+  const bool is_kl = rule == UpdateRule::multiplicative_kl;
+  // Any positive linear term keeps the multiplicative rules' divisors away from zero.
+  FactorStep<T> step{rule, fixed, is_kl ? SmallMatrix(rank, rank) : backend.gram(fixed, fixed),
+                     std::vector<double>(rank, rule == UpdateRule::hals ? 0 : 1)};
+  if (!is_kl) check_gram(step.gram, factors[opposite(side)]);
 
-    const Block<T> swept = backend.allocate(on_device[side].rows, fixed.cols);
-    backend.copy(on_device[side], swept);
-    x.visit_shards(side, [&](const SparseRows<T>& shard, Range rows) {
-      backend.hals_update(shard, {fixed, gram, swept.row_range(rows), swept.row_range(rows), 0, 1});
-    });
-    const std::vector<T> step_sizes = coordinate_step_sizes<T>(gram);
-    std::vector<T> after(fixed.cols);
-    for (const Product& product : sample_products(matrix, side, factors[opposite(side)])) {
-      backend.download(swept.row_range({product.index, product.index + 1}), after.data());
-      check_sweep(product, gram, step_sizes, factors[side].row(product.index), after.data());
-    }
+  const Block<T> swept = copy_of(backend, on_device[side]);
+  x.visit_shards(side, [&](const MatrixRows<T>& shard, Range rows) {
+    step.plain = step.ahead = swept.row_range(rows);
+    backend.update_factor(shard, step);
+  });
+  const std::vector<T> step_sizes = step.step_sizes();
+  std::vector<T> after(rank);
+  for (const Product& product : sample_products(*this, side, is_kl)) {
+    backend.download(swept.row_range({product.index, product.index + 1}), after.data());
+    const T* before = factors[side].row(product.index);
+    rule == UpdateRule::hals ? check_sweep(product, step.gram, step_sizes, before, after.data())
+                             : check_multiplication(product, step, before, after.data());
   }
 }
 
-template void spot_check_svd(const SparseMatrix&, const PerSide<DenseMatrix<float>>&,
-                             const std::vector<double>&, const std::vector<double>&);
-template void spot_check_svd(const SparseMatrix&, const PerSide<DenseMatrix<double>>&,
-                             const std::vector<double>&, const std::vector<double>&);
-template void spot_check_nmf(const SparseMatrix&, const PerSide<DenseMatrix<float>>&, Backend<float>&,
-                             const Operator<float>&, const PerSide<Block<float>>&);
-template void spot_check_nmf(const SparseMatrix&, const PerSide<DenseMatrix<double>>&, Backend<double>&,
-                             const Operator<double>&, const PerSide<Block<double>>&);
+template struct SpotCheck<float>;
+template struct SpotCheck<double>;
+
+void check_spectrum(const std::vector<double>& values, double squared_norm, double stored_squared_norm) {
+  require_within(std::inner_product(values.begin(), values.end(), values.begin(), -squared_norm),
+                 rounding_allowance<double>(0) * stored_squared_norm, "the sum of squared values", -1);
+}
 
 }  // namespace rankfold

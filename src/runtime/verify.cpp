@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "operators/blocks.hpp"
 #include "operators/resident_operator.hpp"
 #include "reference/reference_device.hpp"
 #include "solvers/orthonormalize.hpp"
@@ -19,30 +20,18 @@ Check judged(std::string name, std::string description, double value, double lim
           value <= limit ? Verdict::pass : Verdict::fail};
 }
 
-double epsilon_of(const Model& model) {
-  return model.is_float32() ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
-}
+double epsilon_of(const Model& model) { return model.is_float32() ? kEpsilon<float> : kEpsilon<double>; }
 
 /// The matrix on the reference back end, which does all the measuring.
 class Judge {
  public:
-  explicit Judge(const SparseMatrix& matrix)
+  explicit Judge(const HostMatrix& matrix)
       : x_(*backend_, matrix.view(), matrix.scale(), matrix.scaled_squared_norm()) {}
 
-  Backend<double>& backend() { return *backend_; }
   [[nodiscard]] const Operator<double>& x() const { return x_; }
 
   Block<double> load(const AnyDenseMatrix& factor, double scale = 1) {
-    return std::visit(
-        [&](const auto& host) {
-          std::vector<double> wide(host.size());
-          std::transform(host.data(), host.data() + host.size(), wide.begin(),
-                         [&](double v) { return scale * v; });
-          Block<double> block = backend_->allocate(host.rows(), host.cols());
-          backend_->upload(wide.data(), block);
-          return block;
-        },
-        factor);
+    return to_block(*backend_, to_small(factor) *= scale);
   }
 
   /// The largest entry of |Qᵀ Q - I|.
@@ -138,7 +127,7 @@ double missing_top_terms(const Model& tested, const Model& reference) {
 
 }  // namespace
 
-std::vector<Check> compare_svd(const SparseMatrix& matrix, const Model& tested, const Model& reference) {
+std::vector<Check> compare_svd(const HostMatrix& matrix, const Model& tested, const Model& reference) {
   Judge judge(matrix);
   std::vector<Check> checks{compare_values(tested, reference)};
   compare_subspaces(judge, tested, reference, checks);
@@ -148,7 +137,7 @@ std::vector<Check> compare_svd(const SparseMatrix& matrix, const Model& tested, 
   for (double& value : triplets.values) value *= matrix.scale();
   const double skewness =
       std::max(judge.skewness(triplets.vectors.documents), judge.skewness(triplets.vectors.terms));
-  const SvdResult<double> certified = certify(judge.backend(), judge.x(), triplets, tested.tolerance);
+  const SvdResult<double> certified = certify(judge.x(), triplets, tested.tolerance);
   checks.push_back(judged("residuals", "largest, recomputed by the reference",
                           *std::ranges::max_element(certified.residuals), tested.tolerance));
   checks.push_back(
@@ -156,7 +145,7 @@ std::vector<Check> compare_svd(const SparseMatrix& matrix, const Model& tested, 
   return checks;
 }
 
-std::vector<Check> compare_nmf(const SparseMatrix& matrix, const Model& tested, const Model& reference) {
+std::vector<Check> compare_nmf(const HostMatrix& matrix, const Model& tested, const Model& reference) {
   Judge judge(matrix);
   const double total = std::max(matrix.scaled_squared_norm(), std::numeric_limits<double>::min());
   const double loss = judge.squared_error(tested, matrix.scale());
@@ -177,7 +166,9 @@ Verification verify(Device& device, const Dataset& data, SvdRequest request, con
   SvdOptions& options = request.options;
   // The start is a block of the seed's Gaussian matrix, so the same start means the same width.
   if (options.block_width == 0)
-    options.block_width = device.make_backend<float>()->lanczos_width(options.rank);
+    options.block_width =
+        device.make_backend<float>()->lanczos_width(options.rank, is_dense(data.matrix.view()));
+  options.solver = SvdSolver::lanczos;
   request.keep_left_vectors = true;
   const Model tested = fit_svd(device, data, request, monitor);
 
@@ -192,8 +183,7 @@ Verification verify(Device& device, const Dataset& data, SvdRequest request, con
     result.checks.push_back({"nmf_loss", "the matrix has negative values"});
     return result;
   }
-  const NmfOptions nmf_options{
-      .rank = options.rank, .seed = options.seed, .block_width = options.block_width};
+  const NmfOptions nmf_options{.rank = options.rank, .seed = options.seed};
   const std::vector<Check> nmf_checks =
       compare_nmf(data.matrix, fit_nmf(device, data, {nmf_options, request.precision}, monitor),
                   fit_nmf(*reference, data, {nmf_options, Precision::float64, compact_terms}, progress_only));

@@ -31,7 +31,7 @@ Verification verify(Device& device, const Dataset& data, SvdRequest request, con
 
 /// The two halves of `verify`. `reference` should have one more singular triplet than `tested` where the
 /// matrix has room, because the gap after the last decides how well the subspace is defined.
-std::vector<Check> compare_svd(const SparseMatrix& matrix, const Model& tested, const Model& reference);
-std::vector<Check> compare_nmf(const SparseMatrix& matrix, const Model& tested, const Model& reference);
+std::vector<Check> compare_svd(const HostMatrix& matrix, const Model& tested, const Model& reference);
+std::vector<Check> compare_nmf(const HostMatrix& matrix, const Model& tested, const Model& reference);
 
 }  // namespace rankfold

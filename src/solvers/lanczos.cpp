@@ -13,7 +13,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "solvers/orthonormalize.hpp"
@@ -63,6 +62,11 @@ class BlockLanczos {
  private:
   [[nodiscard]] Index locked() const { return std::ssize(values_); }
   [[nodiscard]] BlockView<T> active(Index size) const { return basis_.columns({locked(), locked() + size}); }
+
+  /// The largest eigenvalue that has been taken out of A, by locking or by centring.
+  [[nodiscard]] double largest_deflated() const {
+    return std::max(std::pow(x_.hidden_norm(), 2), values_.empty() ? 0 : *std::ranges::max_element(values_));
+  }
 
   /// Locks between 1 and `wanted` more pairs. A pass reads the matrix once and the basis twice.
   void run(Index wanted) {
@@ -155,9 +159,9 @@ class BlockLanczos {
                                   const SmallMatrix& residuals) const {
     const Index wanted = residuals.cols();
     const double top = std::max(ritz_values.front(), 0.0);
-    const double overall_top = values_.empty() ? top : *std::ranges::max_element(values_);
+    const double overall_top = std::max(top, largest_deflated());
     // The rounding error in a product with the deflated operator.
-    const double noise = 16 * std::numeric_limits<T>::epsilon() * std::sqrt(overall_top * top);
+    const double noise = 16 * kEpsilon<T> * std::sqrt(overall_top * top);
     if (top <= noise) return {wanted, 0};
 
     Assessment state;
@@ -185,9 +189,9 @@ class BlockLanczos {
   [[nodiscard]] bool cluster_fills_block() const {
     std::vector<double> sorted = values_;
     std::ranges::sort(sorted, std::greater<>());
-    const double zero = sorted.front() * std::pow(16 * std::numeric_limits<T>::epsilon(), 2);
+    const double zero = largest_deflated() * std::pow(16 * kEpsilon<T>, 2);
     const double lowest = std::max(sorted.back() * (1 + options_.tolerance), zero);
-    const double spread = 1 + 4 * options_.tolerance + 64 * std::numeric_limits<T>::epsilon();
+    const double spread = 1 + 4 * options_.tolerance + 64 * kEpsilon<T>;
     for (Index i = 0; i + width_ <= locked(); ++i) {
       if (sorted[i] > lowest && sorted[i] <= sorted[i + width_ - 1] * spread) return true;
     }

@@ -9,9 +9,6 @@
 namespace rankfold {
 namespace {
 
-template <class T>
-constexpr double kEpsilon = std::numeric_limits<T>::epsilon();
-
 /// A pass leaves errors of about epsilon · growth² between the block's columns.
 constexpr double kHarmlessGrowth = 8;
 constexpr int kMostPasses = 12;

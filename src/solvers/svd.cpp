@@ -1,9 +1,9 @@
 #include "solvers/svd.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "operators/blocks.hpp"
+#include "solvers/exact_svd.hpp"
 #include "solvers/lanczos.hpp"
 #include "solvers/orthonormalize.hpp"
 
@@ -11,11 +11,9 @@ namespace rankfold {
 namespace {
 
 template <class T>
-constexpr double kEpsilon = std::numeric_limits<T>::epsilon();
-
-template <class T>
-LanczosOptions lanczos_options(const Backend<T>& backend, const SvdOptions& options) {
-  const Index width = options.block_width > 0 ? options.block_width : backend.lanczos_width(options.rank);
+LanczosOptions lanczos_options(const Backend<T>& backend, const Shape& shape, const SvdOptions& options) {
+  const Index width =
+      options.block_width > 0 ? options.block_width : backend.lanczos_width(options.rank, shape.dense);
   return {
       .rank = options.rank,
       // The margin is for rounding, which Lanczos's own estimate of a residual does not see.
@@ -25,7 +23,8 @@ LanczosOptions lanczos_options(const Backend<T>& backend, const SvdOptions& opti
 }
 
 Index sketch_width(const Shape& shape, const SvdOptions& options) {
-  return std::min(options.rank + options.oversamples, shape.size(shape.short_side()));
+  return std::min(options.sketch.size() > 0 ? options.sketch.cols() : options.rank + options.oversamples,
+                  shape.shorter());
 }
 
 /// A basis for the dominant range of X (Halko, Martinsson and Tropp, 2011, algorithm 4.4), but for its last
@@ -34,9 +33,10 @@ template <class T>
 Block<T> sketch_range(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
                       RandomStream& random, const Monitor& monitor) {
   const Index width = sketch_width(x.shape(), options);
-  const Block<T> terms = backend.allocate(x.shape().terms, width);
+  const Block<T> terms = options.sketch.size() > 0 ? to_block(backend, options.sketch.leading_columns(width))
+                                                   : backend.allocate(x.shape().terms, width);
+  if (options.sketch.size() == 0) backend.fill_gaussian(random.next(), terms);
   Block<T> documents = backend.allocate(x.shape().documents, width);
-  backend.fill_gaussian(random.next(), terms);
   x.apply(Side::documents, terms, documents);  // Y = X G
   for (Index pass = 0; pass < options.power_iterations; ++pass) {
     monitor.progress("SVD pass", pass + 1, options.power_iterations);
@@ -49,59 +49,27 @@ Block<T> sketch_range(Backend<T>& backend, const Operator<T>& x, const SvdOption
   return documents;
 }
 
-/// The best `rank` triplets whose vectors on `side` lie in the span of `basis`. It works on X and not on the
-/// normal operator, so small values keep their accuracy and both sets of vectors come out orthonormal.
 template <class T>
-Triplets<T> extract_triplets(Backend<T>& backend, const Operator<T>& x, Side side, const Block<T>& basis,
-                             Index rank, RandomStream& random) {
-  orthonormalize<T>(backend, {}, basis, random);
-  const Block<T> image = backend.allocate(x.shape().size(opposite(side)), basis.cols);
-  x.apply(opposite(side), basis, image);
-  // image = Q R and R = L Σ Mᵀ, so that X or Xᵀ maps (basis M) to (Q L) Σ.
-  const DeferredQr qr = deferred_qr<T>(backend, image, random);
-  const SmallSvd small = backend.svd(qr.remainder);
-
-  Triplets<T> result{{}, {small.values.begin(), small.values.begin() + rank}};
-  result.vectors[side] = basis.narrowed_to(rank);
-  result.vectors[opposite(side)] = image.narrowed_to(rank);
-  backend.combine(basis, small.right.leading_columns(rank), result.vectors[side], Write::replace);
-  backend.combine(image, qr.pending * small.left.leading_columns(rank), result.vectors[opposite(side)],
-                  Write::replace);
+SvdResult<T> randomized_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
+                            const Monitor& monitor) {
+  RandomStream random{options.seed};
+  const Block<T> range = sketch_range(backend, x, options, random, monitor);
+  SvdResult<T> result = certify(x, extract_triplets(backend, x, Side::documents, range, options.rank, random),
+                                options.tolerance);
+  result.iterations = options.power_iterations;
   return result;
-}
-
-/// max(‖X v - σ u‖, ‖Xᵀ u - σ v‖) for each triplet.
-template <class T>
-std::vector<double> absolute_residuals(Backend<T>& backend, const Operator<T>& x,
-                                       const Triplets<T>& triplets) {
-  std::vector<double> residuals(triplets.values.size());
-  for (const Side side : {Side::documents, Side::terms}) {
-    std::vector<double> squares(residuals.size());
-    x.visit_shards(side, [&](const SparseRows<T>& shard, Range rows) {
-      const std::vector<double> part = backend.squared_residuals(
-          shard, triplets.vectors[opposite(side)], triplets.vectors[side].row_range(rows), triplets.values);
-      std::ranges::transform(squares, part, squares.begin(), std::plus<>());
-    });
-    for (Index i = 0; i < std::ssize(residuals); ++i) {
-      if (!std::isfinite(squares[i]))
-        throw Error(ErrorKind::internal, "the SVD gave values that are not finite");
-      residuals[i] = std::max(residuals[i], std::sqrt(squares[i]));
-    }
-  }
-  return residuals;
 }
 
 template <class T>
 SvdResult<T> lanczos_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
                          const Monitor& monitor) {
   RandomStream random{options.seed};
-  LanczosOptions lanczos = lanczos_options(backend, options);
+  LanczosOptions lanczos = lanczos_options(backend, x.shape(), options);
   Index passes = 0;
   for (bool last_try = false;; last_try = true) {
     const Subspace<T> subspace = lanczos_subspace(backend, x, lanczos, random, monitor);
     SvdResult<T> result =
-        certify(backend, x,
-                extract_triplets(backend, x, x.shape().short_side(), subspace.basis, options.rank, random),
+        certify(x, extract_triplets(backend, x, x.shape().short_side(), subspace.basis, options.rank, random),
                 options.tolerance);
     result.iterations = passes += subspace.passes;
     const bool estimates_misled = subspace.converged && !result.converged;
@@ -116,83 +84,117 @@ SvdResult<T> lanczos_svd(Backend<T>& backend, const Operator<T>& x, const SvdOpt
   }
 }
 
+SvdOptions with_solver_chosen(const Shape& shape, SvdOptions options) {
+  if (options.solver != SvdSolver::automatic) return options;
+  // On text, the two take equally long when the short side is a little over five times the rank.
+  const bool exact =
+      shape.shorter() <= 5 * options.rank + 100 && options.max_iterations == 0 && options.block_width == 0;
+  options.solver = exact ? SvdSolver::exact : SvdSolver::lanczos;
+  return options;
+}
+
 template <class T>
-SvdResult<T> randomized_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
-                            const Monitor& monitor) {
-  RandomStream random{options.seed};
-  const Block<T> range = sketch_range(backend, x, options, random, monitor);
-  SvdResult<T> result =
-      certify(backend, x, extract_triplets(backend, x, Side::documents, range, options.rank, random),
-              options.tolerance);
-  result.iterations = options.power_iterations;
-  return result;
+SvdResult<T> solve_once(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
+                        const Monitor& monitor) {
+  if (options.solver == SvdSolver::exact) {
+    const double enough = options.energy > 0 ? options.energy * x.squared_norm() : HUGE_VAL;
+    return exact_svd(backend, x, options.rank, enough, options.tolerance, monitor);
+  }
+  return (options.solver == SvdSolver::randomized ? randomized_svd<T> : lanczos_svd<T>)(backend, x, options,
+                                                                                        monitor);
+}
+
+/// A guess at the rank that makes up `missing` more of the squared norm. It continues the power law of the
+/// last half of the values, and overshoots a little, since another solve costs more than a few more triplets.
+Index rank_for(const std::vector<double>& values, double missing, Index limit) {
+  const Index known = std::ssize(values);
+  const double exponent = std::log2(values.back() / values[(known - 1) / 2]);
+  Index rank = known;
+  for (; missing > 0 && rank < std::min(limit, 16 * known); ++rank) {
+    missing -= std::pow(
+        values.back() * std::pow(static_cast<double>(rank + 1) / static_cast<double>(known), exponent), 2);
+  }
+  return std::min(limit, rank + rank / 8 + 8);
 }
 
 }  // namespace
 
-template <class T>
-SvdResult<T> certify(Backend<T>& backend, const Operator<T>& x, Triplets<T> triplets, double tolerance) {
-  std::vector<double> residuals = absolute_residuals(backend, x, triplets);
-  std::vector<double>& values = triplets.values;
-  const double largest = values.front();
-  // Rounding the matrix to T moves each value by about epsilon · σ₁, which no residual shows.
-  const bool limited_by_precision = kEpsilon<T> * largest > 3e-5 * values.back();
-
-  const double longest = static_cast<double>(x.shape().size(opposite(x.shape().short_side())));
-  const double noise = kEpsilon<T> * largest * std::max(32.0, 4 * std::sqrt(longest));
-  bool negligible = false;
-  for (Index i = 0; i < std::ssize(values) && largest > 0; ++i) {
-    negligible = negligible || (values[i] <= noise && residuals[i] >= tolerance * values[i]);
-    residuals[i] = negligible ? (residuals[i] + values[i]) / largest : residuals[i] / values[i];
-    if (negligible) values[i] = 0;
-  }
-  const bool converged = *std::ranges::max_element(residuals) <= tolerance;
-  return {std::move(triplets), std::move(residuals), 0, converged, limited_by_precision};
+SvdOptions first_solve(const Shape& shape, SvdOptions options) {
+  options.rank = std::min(options.rank, shape.shorter());
+  if (options.energy > 0 && options.solver != SvdSolver::exact)
+    options.rank = std::min<Index>(options.rank, 24);
+  return with_solver_chosen(shape, options);
 }
 
 template <class T>
 Workload svd_workload(const Backend<T>& backend, const Shape& shape, const SvdOptions& options) {
-  Workload workload{shape.documents, shape.terms, shape.nonzeros, options.rank};
+  const SvdOptions first = first_solve(shape, options);
+  Workload workload{shape.documents, shape.terms, shape.nonzeros, shape.dense, first.rank};
+  const Index length = shape.shorter();
   const Index both_sides = shape.documents + shape.terms;
-  if (options.solver == SvdSolver::randomized) {
-    workload.order = sketch_width(shape, options);
+  if (first.solver == SvdSolver::randomized) {
+    workload.order = sketch_width(shape, first);
     workload.block_elements = both_sides * workload.order;
-    return workload;
+  } else if (first.solver == SvdSolver::exact) {
+    workload.order = length;
+    workload.normal_width = exact_pass_width(shape);
+    workload.block_elements = std::max(2 * length * workload.normal_width, both_sides * first.rank);
+  } else {
+    const LanczosOptions lanczos = lanczos_options(backend, shape, first);
+    workload.order = lanczos_capacity(length, lanczos);
+    workload.normal_width = std::min(lanczos.block_width, length);
+    workload.block_elements =
+        std::max(length * (workload.order + 2 * workload.normal_width + first.rank), both_sides * first.rank);
   }
-  const LanczosOptions lanczos = lanczos_options(backend, options);
-  const Index length = shape.size(shape.short_side());
-  workload.order = lanczos_capacity(length, lanczos);
-  workload.normal_width = std::min(lanczos.block_width, length);
-  workload.block_elements = std::max(length * (workload.order + 2 * workload.normal_width + options.rank),
-                                     both_sides * options.rank);
   return workload;
 }
 
 template <class T>
 SvdResult<T> truncated_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
-                           const Monitor& monitor) {
-  return options.solver == SvdSolver::randomized ? randomized_svd(backend, x, options, monitor)
-                                                 : lanczos_svd(backend, x, options, monitor);
+                           SvdSolver& used, const Monitor& monitor) {
+  const Index limit = std::min(options.rank, x.shape().shorter());
+  // The slack lets a share of 1 be reached despite rounding.
+  const double wanted = options.energy * x.squared_norm() * (1 - 64 * kEpsilon<T>);
+  for (SvdOptions next = first_solve(x.shape(), options);;) {
+    SvdResult<T> result = solve_once(backend, x, next, monitor);
+    used = next.solver;
+    if (options.energy == 0) return result;
+
+    const std::vector<double>& values = result.triplets.values;
+    Index count = 0;
+    double held = 0;
+    for (; count < std::ssize(values) && held < wanted && values[count] > 0; ++count)
+      held += values[count] * values[count];
+    if (held < wanted && count == next.rank && count < limit) {
+      next.rank = rank_for(values, wanted - held, limit);
+      next.solver = options.solver;
+      next = with_solver_chosen(x.shape(), next);
+      // Its eigenproblem is most of the cost, and is the same for any rank.
+      if (next.solver == SvdSolver::exact) next.rank = limit;
+      continue;
+    }
+    result.triplets.keep_leading(std::max<Index>(count, 1));
+    result.residuals.resize(result.triplets.values.size());
+    return result;
+  }
 }
 
 template <class T>
 Triplets<T> rough_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
                       const Monitor& monitor) {
   RandomStream random{options.seed};
-  LanczosOptions lanczos = lanczos_options(backend, options);
+  LanczosOptions lanczos = lanczos_options(backend, x.shape(), options);
   lanczos.find_every_copy = false;
   const Subspace<T> subspace = lanczos_subspace(backend, x, lanczos, random, monitor);
   return extract_triplets(backend, x, x.shape().short_side(), subspace.basis, options.rank, random);
 }
 
-template SvdResult<float> certify(Backend<float>&, const Operator<float>&, Triplets<float>, double);
-template SvdResult<double> certify(Backend<double>&, const Operator<double>&, Triplets<double>, double);
 template Workload svd_workload(const Backend<float>&, const Shape&, const SvdOptions&);
 template Workload svd_workload(const Backend<double>&, const Shape&, const SvdOptions&);
 template SvdResult<float> truncated_svd(Backend<float>&, const Operator<float>&, const SvdOptions&,
-                                        const Monitor&);
+                                        SvdSolver&, const Monitor&);
 template SvdResult<double> truncated_svd(Backend<double>&, const Operator<double>&, const SvdOptions&,
-                                         const Monitor&);
+                                         SvdSolver&, const Monitor&);
 template Triplets<float> rough_svd(Backend<float>&, const Operator<float>&, const SvdOptions&,
                                    const Monitor&);
 template Triplets<double> rough_svd(Backend<double>&, const Operator<double>&, const SvdOptions&,

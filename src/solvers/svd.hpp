@@ -1,15 +1,17 @@
 #pragma once
 
 #include "base/monitor.hpp"
-#include "operators/operator.hpp"
+#include "solvers/triplets.hpp"
 
 namespace rankfold {
 
-enum class SvdSolver { lanczos, randomized };
+/// `automatic` is `exact` where that is cheaper than `lanczos`.
+enum class SvdSolver { automatic, lanczos, randomized, exact };
 
 struct SvdOptions {
+  /// With an `energy`, the most that is allowed.
   Index rank = 0;
-  SvdSolver solver = SvdSolver::lanczos;
+  SvdSolver solver = SvdSolver::automatic;
   /// Bounds each of SvdResult::residuals.
   double tolerance = 1e-3;
   std::uint64_t seed = 0;
@@ -21,37 +23,22 @@ struct SvdOptions {
   Index oversamples = 10;
   /// Randomized.
   Index power_iterations = 5;
+  /// Randomized: a row for each term and at least `rank` columns, or empty for a Gaussian one.
+  SmallMatrix sketch;
+  /// If positive, the result has the fewest triplets that hold this share of ‖X‖².
+  double energy = 0;
 };
 
-/// X ≈ vectors.documents · diag(values) · vectors.termsᵀ, with the values descending.
-template <class T>
-struct Triplets {
-  PerSide<Block<T>> vectors;
-  std::vector<double> values;
-};
-
-template <class T>
-struct SvdResult {
-  Triplets<T> triplets;
-  /// max(‖X v - σ u‖, ‖Xᵀ u - σ v‖) / σ in float64, or the same over σ₁ where σ is zero to working precision.
-  std::vector<double> residuals;
-  Index iterations = 0;
-  /// Whether every residual meets the tolerance and no value can have been missed.
-  bool converged = false;
-  /// Whether T, and not the number of iterations, is what limits this result.
-  bool limited_by_precision = false;
-};
+/// The options of the first solve that truncated_svd makes, with a solver other than `automatic`.
+SvdOptions first_solve(const Shape& shape, SvdOptions options);
 
 template <class T>
 Workload svd_workload(const Backend<T>& backend, const Shape& shape, const SvdOptions& options);
 
+/// Sets `used` to the solver that gave the result.
 template <class T>
 SvdResult<T> truncated_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
-                           const Monitor& monitor);
-
-/// Judges the triplets by their true residuals, and sets to zero the values that are only rounding noise.
-template <class T>
-SvdResult<T> certify(Backend<T>& backend, const Operator<T>& x, Triplets<T> triplets, double tolerance);
+                           SvdSolver& used, const Monitor& monitor);
 
 /// Lanczos triplets to about options.tolerance, without the checks: a start for another solver.
 template <class T>

@@ -1,6 +1,5 @@
 #include "text/counts.hpp"
 
-#include <fmt/core.h>
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <cmath>
@@ -128,19 +127,9 @@ TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& sto
   });
 
   MergedVocabulary vocabulary = merge_vocabularies(term_lists, std::ssize(stop_words));
-  if (vocabulary.terms.size() == 0) {
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("{} has no terms: {}", corpus.source,
-                            std::ranges::any_of(shares, &Share::has_tokens)
-                                ? "every word is a stop word (--stop-words none keeps them)"
-                                : "no document holds a word of two or more letters or digits"));
-  }
-  offsets[0] = 0;
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  Csr<double> matrix(0, vocabulary.terms.size(), offsets[documents]);
-  matrix.offsets = std::move(offsets);
+  auto matrix = Csr<double>::from_row_lengths(std::move(offsets), vocabulary.terms.size());
   parallel_for(tasks, [&](Index task) { write_rows(shares[task], vocabulary.columns[task], matrix); });
-  return {std::move(matrix), std::move(vocabulary.terms)};
+  return {std::move(matrix), std::move(vocabulary.terms), std::ranges::any_of(shares, &Share::has_tokens)};
 }
 
 }  // namespace rankfold

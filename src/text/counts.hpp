@@ -11,9 +11,11 @@ struct TermCounts {
   Csr<double> matrix;
   /// In UTF-8 byte order.
   StringList vocabulary;
+  /// Stop words included.
+  bool has_tokens = false;
 };
 
-/// `stop_words` are distinct tokens. Throws, with the cause, if no term is left.
+/// `stop_words` are distinct tokens.
 TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& stop_words,
                        const Monitor& monitor);
 

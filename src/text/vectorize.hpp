@@ -4,7 +4,6 @@
 #include "base/dataset.hpp"
 #include "base/monitor.hpp"
 #include "text/stop_words.hpp"
-#include "text/weighting.hpp"
 
 namespace rankfold {
 
@@ -14,6 +13,14 @@ struct TextOptions {
   std::string_view stop_words = english_stop_words();
 };
 
+/// Throws, with the cause, if no term is left.
 Dataset vectorize(const Corpus& corpus, const TextOptions& options, const Monitor& monitor);
+
+/// New documents in the columns and weights of a training matrix that had `columns` columns and these labels.
+/// Terms that it did not have are left out.
+Dataset vectorize_like(const std::shared_ptr<const TermLabels>& training, const Corpus& corpus,
+                       const Monitor& monitor);
+Dataset conform_to(const std::shared_ptr<const TermLabels>& training, Index columns, const Dataset& data,
+                   bool said_weighted, const Monitor& monitor);
 
 }  // namespace rankfold

@@ -1,18 +1,20 @@
 #pragma once
 
-#include <string_view>
-#include <vector>
-
-#include "base/csr.hpp"
+#include "base/dataset.hpp"
 
 namespace rankfold {
 
-enum class Weighting { tfidf, count };
+// In all of these, the counts are positive: zeros are not stored.
 
-/// As --weight takes it.
-std::string_view name_of(Weighting weighting);
+TermWeights learn_weights(Weighting weighting, const CsrView<double>& counts);
 
-/// Turns counts into weights, and returns the factor of each term if the weighting has one.
-std::vector<double> apply_weighting(Weighting weighting, Csr<double>& counts);
+/// A row's result depends on that row and the weights alone.
+HostMatrix apply_weights(const TermWeights& weights, Csr<double> counts);
+
+/// A matrix's entries as counts. Throws if it has a negative one.
+Csr<double> counts_of(const HostMatrix& matrix);
+
+/// The dataset, whose entries are counts, with a weighting learnt from it.
+Dataset weigh(const Dataset& counts, Weighting weighting);
 
 }  // namespace rankfold

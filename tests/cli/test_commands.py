@@ -54,7 +54,7 @@ def test_svd(rankfold, posts, tmp_path):
         np.testing.assert_allclose(model["idf"], VECTORIZER.idf_)
         assert json.loads(model["document_ids.json"]) == ["p0", "p1", "p2", "p3", "p4"]
         manifest = json.loads(model["manifest.json"])
-    assert (manifest["format_version"], manifest["kind"], manifest["text"]["weight"]) == (1, "svd", "tfidf")
+    assert (manifest["format_version"], manifest["kind"], manifest["weight"]) == (1, "svd", "tfidf")
     assert "the" in manifest["text"]["stop_words"]
 
 

@@ -153,7 +153,12 @@ TEST_F(Harness, TheSpotCheckRefusesAWrongSparseProduct) {
 
 TEST_F(Harness, TheSpotCheckRefusesAWrongNmfKernel) {
   state().fault = Fault::wrong_shuffle;
-  EXPECT_THAT(error_of([&] { nmf(); }, ErrorKind::device_failure), HasSubstr("failed its check on the host"));
+  data_ = to_dataset(text_like(60, 80, 0.2, 1));
+  for (const NmfOptions& options : {NmfOptions{.rank = 3, .max_iterations = 2},
+                                    NmfOptions{.rank = 3, .max_iterations = 2, .loss = Loss::kl}}) {
+    EXPECT_THAT(error_of([&] { fit_nmf(*device_, data_, {options}, {}); }, ErrorKind::device_failure),
+                HasSubstr("failed its check on the host"));
+  }
 }
 
 void launch_block(void (*kernel)(), std::size_t shared_bytes = 0) {

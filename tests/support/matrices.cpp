@@ -102,32 +102,15 @@ Dataset to_dataset(Entries matrix) {
     csr.values[at] = matrix.list[at].value;
   }
   std::partial_sum(csr.offsets.begin(), csr.offsets.end(), csr.offsets.begin());
-  return {SparseMatrix(std::move(csr)), nullptr};
+  return {HostMatrix(std::move(csr))};
 }
 
 Dataset to_dataset(const SmallMatrix& matrix) { return to_dataset(direct_sum({matrix})); }
 
-SmallMatrix to_small(const AnyDenseMatrix& matrix) {
-  return std::visit(
-      [](const auto& typed) {
-        SmallMatrix result(typed.rows(), typed.cols());
-        std::copy_n(typed.data(), typed.size(), result.data());
-        return result;
-      },
-      matrix);
-}
-
-SmallMatrix to_small(const SparseMatrix& matrix) {
-  SmallMatrix result(matrix.rows(), matrix.cols());
-  std::visit(
-      [&](const auto& csr) {
-        for (Index i = 0; i < csr.rows; ++i) {
-          for (Index at = csr.offsets[i]; at < csr.offsets[i + 1]; ++at)
-            result(i, csr.columns[at]) = csr.values[at];
-        }
-      },
-      matrix.view());
-  return result;
+Dataset to_dense_dataset(const SmallMatrix& matrix) {
+  DenseMatrix<double> dense(matrix.rows(), matrix.cols());
+  std::copy_n(matrix.data(), matrix.size(), dense.data());
+  return {HostMatrix(std::move(dense))};
 }
 
 std::vector<double> singular_values(const SmallMatrix& matrix) {

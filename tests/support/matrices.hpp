@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "api/backend.hpp"
 #include "base/model.hpp"
+#include "operators/blocks.hpp"
 
 namespace rankfold::test {
 
@@ -47,8 +47,10 @@ Entries shuffled_diagonal(const std::vector<double>& values, Index cols, unsigne
 
 Dataset to_dataset(Entries matrix);
 Dataset to_dataset(const SmallMatrix& matrix);
-SmallMatrix to_small(const AnyDenseMatrix& matrix);
-SmallMatrix to_small(const SparseMatrix& matrix);
+Dataset to_dense_dataset(const SmallMatrix& matrix);
+
+using rankfold::to_small;
+inline SmallMatrix to_small(const HostMatrix& matrix) { return to_small(matrix.view()); }
 
 /// By LAPACK, in float64.
 std::vector<double> singular_values(const SmallMatrix& matrix);
@@ -66,17 +68,8 @@ void upload(Backend<T>& backend, const SmallMatrix& matrix, const BlockView<T>& 
 }
 
 template <class T>
-Block<T> to_block(Backend<T>& backend, const SmallMatrix& matrix) {
-  Block<T> block = backend.allocate(matrix.rows(), matrix.cols());
-  upload(backend, matrix, block);
-  return block;
-}
-
-template <class T>
 SmallMatrix to_small(Backend<T>& backend, const BlockView<T>& block) {
-  DenseMatrix<T> host(block.rows, block.cols);
-  backend.download(block, host.data());
-  return to_small(std::move(host));
+  return to_small(AnyDenseMatrix(download(backend, block)));
 }
 
 }  // namespace rankfold::test

@@ -1,143 +1,12 @@
 // Every operation of every back end, in both precisions, against dense float64 arithmetic.
-#include <cmath>
-#include <numeric>
-
-#include "support/devices.hpp"
-#include "support/matrices.hpp"
+#include "support/conformance.hpp"
 
 namespace rankfold::test {
 namespace {
 
-constexpr std::array<Index, 6> kWidths{1, 7, 17, 33, 129, 300};
-
-template <class T>
-constexpr double kTolerance = std::is_same_v<T, float> ? 2e-5 : 1e-13;
-
-struct SparseCase {
-  const char* name;
-  SmallMatrix dense;
-};
-
-std::vector<SparseCase> sparse_cases() {
-  SmallMatrix gaps = text_like(45, 70, 0.2, 1);
-  for (const Index row : {0, 1, 20, 44}) gaps.scale_row(row, 0);
-  for (const Index col : {3, 69}) gaps.scale_column(col, 0);
-  SmallMatrix huge_row = text_like(9, 2500, 0.002, 2);
-  std::copy_n(random_matrix(1, 2500, 3, 0.1).data(), 2500, &huge_row(4, 0));
-  return {{"empty rows and columns", gaps},
-          {"one huge row", huge_row},
-          {"no entries", SmallMatrix(5, 3)},
-          {"one entry", filled(1, 1, 2)}};
-}
-
-/// A block between two columns of NaN or before one, so that a stray read or write shows.
-template <class T>
-class Fenced {
- public:
-  Fenced(Backend<T>& backend, const SmallMatrix& content, Index offset = 0)
-      : backend_(backend),
-        columns_{offset, offset + content.cols()},
-        whole_(to_block(backend, filled(content.rows(), columns_.end + 1, NAN))) {
-    upload(backend, content, view());
-  }
-
-  [[nodiscard]] BlockView<T> view() const { return whole_.columns(columns_); }
-
-  [[nodiscard]] SmallMatrix read() const {
-    const SmallMatrix all = to_small<T>(backend_, whole_);
-    bool intact = true;
-    for (Index i = 0; i < all.rows(); ++i) {
-      intact = intact && std::isnan(all(i, columns_.end)) &&
-               (columns_.begin == 0 || std::isnan(all(i, columns_.begin - 1)));
-    }
-    EXPECT_TRUE(intact) << "an operation wrote outside its view";
-    return all.part({0, all.rows()}, columns_);
-  }
-
- private:
-  Backend<T>& backend_;
-  Range columns_;
-  Block<T> whole_;
-};
-
-/// The textbook step that HalsStep describes.
-SmallMatrix sweep_rows(SmallMatrix factor, const SmallMatrix& products, const SmallMatrix& gram, int sweeps) {
-  for (Index i = 0; i < factor.rows(); ++i) {
-    for (Index step = 0; step < sweeps * factor.cols(); ++step) {
-      const Index j = step % factor.cols();
-      double fitted = 0;
-      for (Index l = 0; l < factor.cols(); ++l) fitted += factor(i, l) * gram(l, j);
-      if (gram(j, j) > 0) factor(i, j) = std::max(0.0, factor(i, j) + (products(i, j) - fitted) / gram(j, j));
-    }
-  }
-  return factor;
-}
-
-template <class T>
-void check_hals(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
-  SmallMatrix fixed = text_like(dense.cols(), width, 0.15, 4);
-  if (width > 1) fixed.scale_column(width / 2, 0);
-  const SmallMatrix gram = fixed.transposed() * fixed;
-  const SmallMatrix before = text_like(dense.rows(), width, 0.2, 5);
-  const SmallMatrix start = text_like(dense.rows(), width, 0.2, 6);
-  const Fenced<T> fixed_block(backend, fixed);
-  const Fenced<T> plain(backend, before);
-  const Fenced<T> ahead(backend, start);
-  const double cross =
-      backend.hals_update(s, {fixed_block.view(), gram, plain.view(), ahead.view(), 0.75, 2});
-
-  const SmallMatrix expected = sweep_rows(start, dense * fixed, gram, 2);
-  SmallMatrix pushed = expected;
-  for (Index i = 0; i < pushed.size(); ++i)
-    pushed.data()[i] = std::max(0.0, 1.75 * expected.data()[i] - 0.75 * before.data()[i]);
-  // Each coordinate inherits the rounding of those before it.
-  const double tolerance = kTolerance<T> * (10 + static_cast<double>(width) / 30);
-  EXPECT_LT(relative_difference(plain.read(), expected), tolerance);
-  EXPECT_LT(relative_difference(ahead.read(), pushed), tolerance);
-  const double expected_cross = inner_product(dense * fixed, expected);
-  EXPECT_NEAR(cross, expected_cross, tolerance * expected_cross);
-}
-
-class Conformance : public DeviceTest {
- protected:
-  /// Calls check(backend) in each precision.
-  template <class Check>
-  void for_each_precision(const Check& check) {
-    const auto run = [&]<class T>(T /*precision*/, const char* name) {
-      SCOPED_TRACE(name);
-      check(*device().make_backend<T>());
-    };
-    run(float(), "float32");
-    run(double(), "float64");
-  }
-
-  /// Calls check(backend, width).
-  template <class Check>
-  void for_each_width(const Check& check) {
-    for_each_precision([&](auto& backend) {
-      for (const Index width : kWidths) {
-        SCOPED_TRACE("width " + std::to_string(width));
-        check(backend, width);
-      }
-    });
-  }
-
-  /// Calls check(backend, sparse matrix, the same as a dense one, width).
-  template <class Check>
-  void for_each_matrix(const Check& check) {
-    for (const SparseCase& example : sparse_cases()) {
-      SCOPED_TRACE(example.name);
-      const Dataset data = to_dataset(example.dense);
-      for_each_width([&](auto& backend, Index width) {
-        check(backend, *backend.upload_sparse(data.matrix.view(), 1), example.dense, width);
-      });
-    }
-  }
-};
-
 TEST_P(Conformance, Multiply) {
   for_each_matrix(
-      []<class T>(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
+      []<class T>(Backend<T>& backend, const MatrixRows<T>& s, const SmallMatrix& dense, Index width) {
         const SmallMatrix in = random_matrix(dense.cols(), width, 7);
         const Fenced<T> out(backend, filled(dense.rows(), width, NAN));
         backend.multiply(s, Fenced<T>(backend, in).view(), out.view());
@@ -147,7 +16,7 @@ TEST_P(Conformance, Multiply) {
 
 TEST_P(Conformance, Transpose) {
   for_each_matrix(
-      []<class T>(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
+      []<class T>(Backend<T>& backend, const MatrixRows<T>& s, const SmallMatrix& dense, Index width) {
         const SmallMatrix in = random_matrix(dense.rows(), width, 8);
         const Block<T> out = to_block(backend, filled(dense.cols(), width, NAN));
         backend.multiply(*backend.transpose(s), to_block(backend, in), out);
@@ -157,7 +26,7 @@ TEST_P(Conformance, Transpose) {
 
 TEST_P(Conformance, MultiplyNormal) {
   for_each_matrix(
-      []<class T>(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
+      []<class T>(Backend<T>& backend, const MatrixRows<T>& s, const SmallMatrix& dense, Index width) {
         const auto transposed = backend.transpose(s);
         for (const bool flip : {false, true}) {
           const SmallMatrix matrix = flip ? dense.transposed() : dense;
@@ -172,32 +41,20 @@ TEST_P(Conformance, MultiplyNormal) {
 
 TEST_P(Conformance, ResidualsAreSummedInFloat64) {
   for_each_matrix(
-      []<class T>(Backend<T>& backend, const SparseRows<T>& s, const SmallMatrix& dense, Index width) {
+      []<class T>(Backend<T>& backend, const MatrixRows<T>& s, const SmallMatrix& dense, Index width) {
         const SmallMatrix in = random_matrix(dense.cols(), width, 10);
         const SmallMatrix target = random_matrix(dense.rows(), width, 11);
         const std::vector<double> scales = power_law(width, -0.3);
         SmallMatrix difference = target * SmallMatrix::diagonal(scales);
+        difference += filled(dense.rows(), width, 0.25);
         (difference *= -1) += dense * in;
-        const std::vector<double> squares = backend.squared_residuals(
-            s, Fenced<T>(backend, in).view(), Fenced<T>(backend, target).view(), scales);
+        const std::vector<double> squares =
+            backend.squared_residuals(s, Fenced<T>(backend, in).view(), Fenced<T>(backend, target).view(),
+                                      {scales, std::vector<double>(width, 0.25)});
         ASSERT_EQ(std::ssize(squares), width);
         for (Index j = 0; j < width; ++j)
           EXPECT_NEAR(squares[j], difference.squared_column_norm(j), 1e-11 * squares[j]);
       });
-}
-
-TEST_P(Conformance, HalsUpdate) {
-  for_each_matrix([](auto& backend, const auto& s, const SmallMatrix& dense, Index width) {
-    check_hals(backend, s, dense, width);
-  });
-}
-
-TEST_P(Conformance, HalsUpdateAtARankBeyondSharedMemory) {
-  const SmallMatrix dense = text_like(3, 400, 0.2, 1);
-  const Dataset data = to_dataset(dense);
-  for_each_precision([&](auto& backend) {
-    check_hals(backend, *backend.upload_sparse(data.matrix.view(), 1), dense, 1100);
-  });
 }
 
 TEST_P(Conformance, SparseWorkSharedBetweenThreads) {
@@ -205,12 +62,11 @@ TEST_P(Conformance, SparseWorkSharedBetweenThreads) {
   const SmallMatrix dense = text_like(3000, 500, 0.1, 1);
   const Dataset data = to_dataset(dense);
   for_each_precision([&]<class T>(Backend<T>& backend) {
-    const auto s = backend.upload_sparse(data.matrix.view(), 1);
+    const auto s = backend.upload_matrix(data.matrix.view(), 1);
     const SmallMatrix in = random_matrix(500, 17, 2);
     const Fenced<T> out(backend, filled(500, 17, NAN));
     backend.multiply_normal(*s, *backend.transpose(*s), to_block(backend, in), out.view());
     EXPECT_LT(relative_difference(out.read(), dense.transposed() * (dense * in)), kTolerance<T>);
-    check_hals(backend, *s, dense, 17);
   });
 }
 
@@ -220,9 +76,9 @@ TEST_P(Conformance, UploadScalesEitherPrecision) {
   const std::array<float, 3> floats{1, 2, 3};
   const std::array<double, 3> doubles{0x1p600, 0x2p600, 0x3p600};
   for_each_precision([&]<class T>(Backend<T>& backend) {
-    const auto dense = [&](const AnyCsrView& matrix, double scale) {
+    const auto dense = [&](const AnyMatrixView& matrix, double scale) {
       const Block<T> out = backend.allocate(2, 2);
-      backend.multiply(*backend.upload_sparse(matrix, scale), to_block(backend, SmallMatrix::identity(2)),
+      backend.multiply(*backend.upload_matrix(matrix, scale), to_block(backend, SmallMatrix::identity(2)),
                        out);
       return to_small<T>(backend, out);
     };
@@ -365,12 +221,22 @@ TEST_P(Conformance, SmallProblems) {
                   eigen.vectors * SmallMatrix::diagonal(eigen.values) * eigen.vectors.transposed(), definite),
               1e-12);
 
+    const SymmetricEigen lower = backend->eigen_spectrum(definite, 0.1);
+    const Index count = eigen.count_below(0.1);
+    const std::vector<double> last(eigen.values.end() - count, eigen.values.end());
+    EXPECT_LT(relative_difference(from_rows({lower.values}), from_rows({eigen.values})), 1e-12);
+    ASSERT_EQ(lower.vectors.cols(), count);
+    EXPECT_LT(relative_difference(definite * lower.vectors, lower.vectors * SmallMatrix::diagonal(last)),
+              1e-11);
+
     const SmallSvd svd = backend->svd(square);
     EXPECT_TRUE(std::ranges::is_sorted(svd.values, std::greater<>()));
     EXPECT_LT(
         relative_difference(svd.left * SmallMatrix::diagonal(svd.values) * svd.right.transposed(), square),
         1e-12);
-    EXPECT_LT(std::max({skewness(eigen.vectors), skewness(svd.left), skewness(svd.right)}), 1e-12);
+    EXPECT_LT(
+        std::max({skewness(eigen.vectors), skewness(lower.vectors), skewness(svd.left), skewness(svd.right)}),
+        1e-12);
   }
 }
 

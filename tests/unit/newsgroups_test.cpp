@@ -35,7 +35,7 @@ std::vector<std::string> topic_words(const Model& model, Pole pole, Index count)
   for (const std::vector<WeightedTerm>& topic : top_terms(model, pole, count)) {
     std::string& words = topics.emplace_back();
     for (const WeightedTerm& entry : topic)
-      words.append(words.empty() ? "" : " ").append(model.labels->vocabulary[entry.term]);
+      words.append(words.empty() ? "" : " ").append(model.term_labels->vocabulary[entry.term]);
   }
   return topics;
 }
@@ -106,6 +106,22 @@ TEST_P(Newsgroups, NmfOfTfidf) {
                                      "space nasa launch shuttle", StartsWith("ico bobbe tek"),
                                      "god jesus bible believe"));
   }
+}
+
+TEST_P(Newsgroups, TheWholeSpectrum) {
+  const Model model = fit_svd(device(), load("newsgroups4.jsonl", Weighting::count),
+                              {.options = {.rank = 1}, .with_spectrum = true}, {});
+  ASSERT_EQ(model.spectrum.size(), 2034);
+  EXPECT_NEAR(model.spectrum[999], 5.41425934, 1e-8);
+  EXPECT_NEAR(model.spectrum[1969], 0.20978652, 1e-8);
+  EXPECT_EQ(std::ranges::count(model.spectrum, 0.0), 2034 - 1970);
+}
+
+TEST_P(Newsgroups, KlNmfBeatsScikitLearn) {
+  const Model model =
+      fit_nmf(device(), load("newsgroups4.jsonl", Weighting::count), {{.rank = 5, .loss = Loss::kl}}, {});
+  EXPECT_LE(model.loss, 601596);
+  EXPECT_GE(model.loss, 590000);
 }
 
 TEST_P(Newsgroups, SvdOfAllTwenty) {

@@ -59,15 +59,177 @@ TEST_P(Nmf, ReachesAStationaryPointAndReportsItsError) {
   }
 }
 
+/// One for each update rule.
+std::vector<NmfOptions> every_rule(Index rank) {
+  return {
+      {.rank = rank}, {.rank = rank, .solver = NmfSolver::multiplicative}, {.rank = rank, .loss = Loss::kl}};
+}
+
 TEST_P(Nmf, FitsExactlyAtEveryScale) {
   for (const double scale : {1e-30, 1.0, 10.0, 1e4, 1e30, 1e200}) {
-    for (const Index size : {1, is_slow() ? 2 : 40}) {
-      const Dataset data = to_dataset(shuffled(three_blocks(scale, size), 1));
-      const Model model = solve(data, {.rank = 3});
+    for (const NmfOptions& options : every_rule(3)) {
+      if (is_slow() && options.rule() != UpdateRule::hals && scale != 1e30) continue;
+      const Dataset data = to_dataset(shuffled(three_blocks(scale, 1), 1));
+      const Model model = solve(data, options);
       EXPECT_TRUE(model.converged);
-      EXPECT_LT(model.error / scale, 1e-5 * static_cast<double>(size));
-      EXPECT_LT(norm(misfit(data, model, scale)), 1e-5 * static_cast<double>(size));
+      EXPECT_LT(model.error / scale, 1e-5);
+      EXPECT_LT(norm(misfit(data, model, scale)), 1e-5);
     }
+  }
+}
+
+TEST_P(Nmf, FitsThousandsOfShuffledRowsExactly) {
+  const Index height = is_slow() ? 10 : 1000;
+  for (const double scale : {1e-30, 1e30}) {
+    const Dataset data = to_dataset(shuffled(
+        direct_sum({filled(height, 60, 3 * scale), filled(height, 50, 2 * scale), filled(height, 40, scale)}),
+        1));
+    EXPECT_LT(norm(misfit(data, solve(data, {.rank = 3}), scale)), 1e-4);
+  }
+  const Model ones = solve(to_dataset(filled(2 * height, 150, 1)), {.rank = 3});
+  EXPECT_LT(ones.error, 1e-3);
+  EXPECT_EQ(ones.dead_topics, 2);
+  EXPECT_LT(solve(to_dataset(Entries{3 * height, 2 * height, {{7, 5, 3}}}), {.rank = 2}).error, 1e-6);
+}
+
+TEST_P(Nmf, KlReportsItsDivergenceAtAStationaryPoint) {
+  const SmallMatrix x = text_like(30, 40, 0.3, 1);
+  const Model model = solve(to_dense_dataset(x), {.rank = 3, .loss = Loss::kl});
+  const SmallMatrix w = to_small(model.document_topics);
+  const SmallMatrix h = to_small(model.term_topics);
+  const SmallMatrix fitted = w * h.transposed();
+  SmallMatrix slope = filled(30, 40, 1);
+  double divergence = 0;
+  for (Index i = 0; i < x.size(); ++i) {
+    const double value = x.data()[i];
+    divergence += fitted.data()[i] - value + (value > 0 ? value * std::log(value / fitted.data()[i]) : 0);
+    slope.data()[i] -= value > 0 ? value / fitted.data()[i] : 0;
+  }
+  EXPECT_TRUE(model.converged);
+  EXPECT_NEAR(model.loss, divergence, 1e-5 * divergence);
+  EXPECT_NEAR(model.error, norm(misfit(to_dataset(x), model)), 1e-4);
+  const SmallMatrix gradient = slope.transposed() * w;
+  for (Index i = 0; i < h.size(); ++i) EXPECT_NEAR(gradient.data()[i] * h.data()[i], 0, 0.03);
+}
+
+TEST_P(Nmf, EveryStartFindsPlantedFactors) {
+  const SmallMatrix x = text_like(25, 3, 0.5, 1) * text_like(30, 3, 0.5, 2).transposed();
+  for (const NmfStart start : {NmfStart::nndsvda, NmfStart::nndsvdar, NmfStart::random}) {
+    EXPECT_LT(solve(to_dense_dataset(x), {.rank = 3, .start = start}).error, 1e-5 * norm(x));
+  }
+}
+
+TEST_P(Nmf, StartsFromTheCallersFactors) {
+  const SmallMatrix w = text_like(25, 3, 0.5, 1) *= 1e20;
+  const SmallMatrix h = text_like(30, 3, 0.5, 2);
+  const Dataset data = to_dataset(w * h.transposed());
+  for (const SmallMatrix& documents : {w, SmallMatrix()}) {
+    EXPECT_LT(solve(data, {.rank = 3, .max_iterations = 1, .start = NmfStart::given, .given = {documents, h}})
+                  .error,
+              1e-5 * 1e20);
+  }
+  EXPECT_THAT(error_of(
+                  [&] {
+                    solve(data, {.rank = 2, .start = NmfStart::given, .given = {w, h}});
+                  },
+                  ErrorKind::invalid_argument),
+              HasSubstr("H is 3 x 30, but it must be 2 x 30"));
+}
+
+TEST_P(Nmf, RevivesADeadTopicThatCanLowerTheLoss) {
+  const Dataset data = to_dataset(three_blocks(1, 2));
+  // Two of the three blocks, and a topic of zeros.
+  SmallMatrix h(16, 3);
+  for (Index term = 0; term < 12; ++term) h(term, term < 6 ? 0 : 2) = 1;
+  for (NmfOptions options : every_rule(3)) {
+    options.start = NmfStart::given;
+    options.given.terms = h;
+    SCOPED_TRACE(static_cast<int>(options.rule()));
+    const Model model = solve(data, options);
+    EXPECT_EQ(model.dead_topics, 0);
+    EXPECT_LT(model.error, 1e-4);
+  }
+}
+
+TEST_P(Nmf, RestartsKeepTheBestAndTellStableTopicsFromChanceOnes) {
+  SmallMatrix strong = text_like(15, 1, 2, 1) * text_like(15, 1, 2, 2).transposed();
+  const Dataset data = to_dataset(direct_sum({strong *= 10, text_like(30, 30, 0.2, 3)}));
+  const Model single = solve(data, {.rank = 5});
+  const Model best = solve(data, {.rank = 5, .restarts = is_slow() ? 3 : 8});
+  EXPECT_TRUE(single.stability.empty());
+  EXPECT_LE(best.error, single.error * (1 + 1e-4));
+  EXPECT_GT(best.stability.front(), 0.995);
+  EXPECT_LT(*std::ranges::min_element(best.stability), 0.99);
+}
+
+TEST_P(Nmf, PenaltiesHoldInTheUnitsOfTheMatrix) {
+  for (const double scale : {1.0, 1e6}) {
+    const Dataset data = to_dataset(text_like(30, 40, 0.3, 1) *= scale);
+    const PerSide<Penalty> penalties{{0.2 * std::pow(scale, 1.5), 0.5 * scale},
+                                     {0.1 * std::pow(scale, 1.5), 0.3 * scale}};
+    const Model model = solve(data, {.rank = 3, .tolerance = 1e-9, .penalties = penalties});
+    const PerSide<SmallMatrix> factors{to_small(model.document_topics), to_small(model.term_topics)};
+    const SmallMatrix difference = misfit(data, model);
+    double objective = inner_product(difference, difference) / 2;
+    for (const Side side : kSides) {
+      const SmallMatrix& own = factors[side];
+      SmallMatrix gradient =
+          (side == Side::documents ? difference : difference.transposed()) * factors[opposite(side)];
+      const SmallMatrix lasso = filled(own.rows(), 3, penalties[side].l1);
+      (gradient += lasso) += SmallMatrix(own) *= penalties[side].l2;
+      EXPECT_LT(free_gradient(gradient, own), 1e-3 * norm(lasso));
+      objective += inner_product(lasso, own) + penalties[side].l2 * inner_product(own, own) / 2;
+    }
+    EXPECT_NEAR(model.objective, objective, 1e-9 * objective);
+  }
+}
+
+TEST_P(Nmf, APenaltyOnOneFactorLeavesTheOtherBounded) {
+  for (const Side side : kSides) {
+    NmfOptions options{.rank = 3};
+    options.penalties[side] = {0.1, 0.1};
+    const Model model = solve(to_dataset(text_like(30, 40, 0.3, 1)), options);
+    const SmallMatrix free = to_small(side == Side::documents ? model.term_topics : model.document_topics);
+    EXPECT_TRUE(model.converged);
+    for (Index j = 0; j < 3; ++j) EXPECT_LT(std::sqrt(free.squared_column_norm(j)), 2);
+  }
+  EXPECT_THAT(warnings_, HasSubstr("H has no penalty"));
+}
+
+TEST_P(Nmf, APenaltyThatZeroesEverythingIsNamed) {
+  for (NmfOptions options : every_rule(2)) {
+    if (options.loss == Loss::kl) continue;
+    options.penalties = {{1e6, 0}, {1e6, 0}};
+    EXPECT_THAT(error_of([&] { solve(to_dataset(patterned()), options); }, ErrorKind::invalid_argument),
+                HasSubstr("penalties are so strong"));
+  }
+}
+
+SmallMatrix transformed(Device& device, const Model& model, const SmallMatrix& rows) {
+  return to_small(AnyDenseMatrix(transform(device, model, to_dataset(rows).matrix)));
+}
+
+TEST_P(Nmf, AFitEndsWithTheTransform) {
+  for (const NmfOptions& options : every_rule(is_slow() ? 2 : 8)) {
+    const Model model = solve(to_dataset(patterned()), options);
+    EXPECT_LT(relative_difference(transformed(device(), model, patterned()), to_small(model.document_topics)),
+              1e-4);
+  }
+}
+
+TEST_P(Nmf, ARowsTransformDoesNotDependOnItsBatch) {
+  Model model{.kind = ModelKind::nmf, .terms = 3, .rank = 2};
+  DenseMatrix<double> h(3, 2);
+  std::ranges::copy(std::array{1, 1, 1, 1, 0, 1}, h.data());
+  model.term_topics = std::move(h);
+  for (const Loss loss : {Loss::frobenius, Loss::kl}) {
+    model.loss_kind = loss;
+    const SmallMatrix alone = transformed(device(), model, from_rows({{2, 2, 1}}));
+    const SmallMatrix batch =
+        transformed(device(), model, from_rows({{1e6, 1e6, 0}, {0, 0, 0}, {2, 2, 1}, {1e-40, 0, 1e60}}));
+    EXPECT_LT(relative_difference(alone, from_rows({{1, 1}})), 1e-6);
+    EXPECT_EQ(relative_difference(batch.part({2, 3}, {0, 2}), alone), 0);
+    EXPECT_EQ(relative_difference(batch.part({1, 2}, {0, 2}), SmallMatrix(1, 2)), 0);
   }
 }
 
@@ -112,6 +274,19 @@ TEST_P(Nmf, NamesANegativeEntry) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Nmf, testing::ValuesIn(device_names()), device_name);
+
+TEST(NmfOnTheCpu, RepeatsBitForBitAndAgreesAcrossThreadCounts) {
+  SmallMatrix x = text_like(1500, 4, 0.2, 1) * text_like(900, 4, 0.2, 2).transposed();
+  const Dataset data = to_dataset(x += text_like(1500, 900, 0.02, 3));
+  for (const NmfOptions& options : every_rule(4)) {
+    const auto topics = [&](int threads) {
+      const ThreadLimit limit(threads);
+      return to_small(fit_nmf(*open_test_device("cpu"), data, {options}, {}).term_topics);
+    };
+    EXPECT_EQ(relative_difference(topics(3), topics(3)), 0);
+    EXPECT_LT(relative_difference(topics(1), topics(7)), 1e-2);
+  }
+}
 
 }  // namespace
 }  // namespace rankfold::test

@@ -1,12 +1,14 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "base/parallel.hpp"
 #include "runtime/fit.hpp"
 #include "support/devices.hpp"
 #include "support/hard_matrices.hpp"
+#include "text/weighting.hpp"
 
 namespace rankfold::test {
 namespace {
@@ -16,13 +18,30 @@ using testing::HasSubstr;
 class Svd : public DeviceTest {
  protected:
   Model solve(const Dataset& data, const SvdOptions& options, Precision precision = Precision::automatic) {
-    return fit_svd(device(), data, {options, precision, true},
-                   Monitor(nullptr, [&](const std::string& text) { warnings_ += text; }));
+    return fit_svd(device(), data, {options, precision, true}, monitor_);
   }
 
-  /// Solves with the defaults and checks the values, and all that a converged result promises.
-  Model expect_values(const Dataset& data, const std::vector<double>& expected, double tolerance = 1e-5) {
-    Model model = solve(data, {.rank = std::ssize(expected)});
+  /// Checks the values, and all that a converged result promises, with the default solver and with the other
+  /// one. The exact solver is left out where it would be slow.
+  Model expect_values(const Dataset& data, const std::vector<double>& expected, double tolerance = 1e-5,
+                      bool center = false) {
+    Model model = expect_values_by(SvdSolver::automatic, data, expected, tolerance, center);
+    if (model.solver == "exact") {
+      expect_values_by(SvdSolver::lanczos, data, expected, tolerance, center);
+    } else if (std::min(model.documents, model.terms) <= 400) {
+      expect_values_by(SvdSolver::exact, data, expected, tolerance, center);
+    }
+    return model;
+  }
+
+  Model expect_values_by(SvdSolver solver, const Dataset& data, const std::vector<double>& expected,
+                         double tolerance, bool center) {
+    Model model = fit_svd(device(), data,
+                          {.options = {.rank = std::ssize(expected), .solver = solver},
+                           .keep_left_vectors = true,
+                           .center = center},
+                          monitor_);
+    SCOPED_TRACE(model.solver);
     EXPECT_TRUE(model.converged);
     for (Index i = 0; i < model.rank; ++i) {
       EXPECT_NEAR(model.singular_values[i], expected[i], tolerance * expected[i]) << "value " << i;
@@ -33,10 +52,16 @@ class Svd : public DeviceTest {
     return model;
   }
 
+  std::vector<double> spectrum(const Dataset& data, bool center = false) {
+    return fit_svd(device(), data, {.options = {.rank = 1}, .center = center, .with_spectrum = true}, {})
+        .spectrum;
+  }
+
   /// Large enough that the basis cannot span the whole space.
   static Index large() { return is_slow() ? 420 : 3000; }
 
   std::string warnings_;
+  Monitor monitor_{nullptr, [this](const std::string& text) { warnings_ += text; }};
 };
 
 std::vector<double> leading(std::vector<double> values, Index count) {
@@ -101,11 +126,18 @@ TEST_P(Svd, FindsEveryCopyOfARepeatedValue) {
 }
 
 TEST_P(Svd, FindsTheOnesOfDocumentsThatShareNoTerm) {
+  const auto tfidf = [](Index loners) {
+    std::vector<SmallMatrix> blocks(loners, filled(1, 1, 1));
+    blocks.push_back(patterned());
+    return weigh(to_dataset(shuffled(direct_sum(blocks), 1)), Weighting::tfidf);
+  };
+  std::vector<double> values{3.213689, 3.159202, 3.132994, 1.153428, 1.085343, 1.028592};
+  values.resize(20, 1);
+  expect_values(tfidf(30), values);
+
   std::vector<SmallMatrix> blocks(large(), filled(1, 1, 1));
-  blocks.push_back(patterned() *= 0.05);
-  std::vector<double> values = singular_values(blocks.back());
-  values.resize(values.size() + 20, 1);
-  expect_values(to_dataset(shuffled(direct_sum(blocks), 1)), leading(values, 20));
+  blocks.push_back(to_small(tfidf(30).matrix));
+  expect_values(to_dataset(shuffled(direct_sum(blocks), 1)), values);
 }
 
 TEST_P(Svd, Identity) {
@@ -158,6 +190,14 @@ TEST_P(Svd, ExtremeScales) {
   }
 }
 
+TEST_P(Svd, ExtremeScalesOfALargeMatrix) {
+  for (const double scale : {1e30, 1e-30, 1e200}) {
+    std::vector<double> values = power_law(large(), -0.5);
+    for (double& value : values) value *= scale;
+    expect_values(to_dataset(shuffled_diagonal(values, large(), 1)), leading(values, 3));
+  }
+}
+
 TEST_P(Svd, OneHugeEntryDoesNotHideTheRest) {
   SmallMatrix p = patterned();
   p(0, 0) = 1e8;
@@ -168,6 +208,7 @@ TEST_P(Svd, OneHugeEntryDoesNotHideTheRest) {
 
 TEST_P(Svd, ALongColumnDoesNotDrift) {
   expect_values(to_dataset(filled(300000, 2, 0.1F)), {77.459668}, 1e-6);
+  expect_values(to_dense_dataset(filled(300000, 2, 0.1F)), {77.459668}, 1e-6);
 }
 
 TEST_P(Svd, SignsDoNotDependOnTheSeed) {
@@ -186,13 +227,14 @@ TEST_P(Svd, RandomizedGainsFromPowerIterationsAndStaysAccurate) {
     const Model model = solve(
         data, {.rank = 5, .solver = SvdSolver::randomized, .oversamples = 5, .power_iterations = passes},
         precision);
-    EXPECT_EQ(model.converged, passes == 30);
+    EXPECT_TRUE(passes == 10 || model.converged == (passes == 30));
     double worst = 0;
     for (Index i = 0; i < 5; ++i) worst = std::max(worst, std::abs(model.singular_values[i] / values[i] - 1));
     return worst;
   };
   EXPECT_GT(error_after(0, Precision::float64), 0.1);
-  EXPECT_LT(error_after(3, Precision::float64), 5e-2);
+  EXPECT_LT(error_after(3, Precision::float64), 4e-2);
+  EXPECT_LT(error_after(10, Precision::float64), 1.4e-5);
   EXPECT_LT(error_after(30, Precision::float64), 1e-13);
   EXPECT_LT(error_after(30, Precision::float32), 1e-5);
 }
@@ -201,6 +243,85 @@ TEST_P(Svd, RandomizedHandlesARankBelowItsSketch) {
   const Model model = solve(to_dataset(filled(60, 40, 1)), {.rank = 2, .solver = SvdSolver::randomized});
   EXPECT_NEAR(model.singular_values[0], std::sqrt(2400), 1e-6);
   EXPECT_EQ(model.singular_values[1], 0);
+}
+
+TEST_P(Svd, RandomizedTakesTheCallersSketch) {
+  const SmallMatrix sketch = from_rows(
+      {{-0.8044583035, 0.3209315471}, {-0.0254828805, 0.6443238284}, {-0.3007966728, 0.3894745543}});
+  const auto values_after = [&](Index passes) {
+    return from_rows(
+        {solve(to_dataset(from_rows({{1, 3, 2}, {5, 3, 1}, {3, 4, 5}})),
+               {.rank = 2, .solver = SvdSolver::randomized, .power_iterations = passes, .sketch = sketch},
+               Precision::float64)
+             .singular_values});
+  };
+  EXPECT_LT(relative_difference(values_after(0), from_rows({{9.34224023, 3.02039888}})), 1e-9);
+  EXPECT_LT(relative_difference(values_after(3), from_rows({{9.34265841, 3.24497775}})), 1e-9);
+}
+
+TEST_P(Svd, EnergyFindsTheSmallestRank) {
+  const auto with_energy = [&](const Dataset& data, double energy, Index most = kAllRanks) {
+    return solve(data, {.rank = most, .energy = energy});
+  };
+  const Dataset planted = to_dataset(with_spectrum(90, 60, power_law(40, -1), 1));
+  EXPECT_EQ(with_energy(planted, 0.9565).rank, 10);
+  EXPECT_NEAR(with_energy(planted, 0.9565).energy, 0.9565027, 1e-6);
+  EXPECT_EQ(with_energy(planted, 0.9566).rank, 11);
+  EXPECT_EQ(with_energy(planted, 1).rank, 40);
+  EXPECT_EQ(with_energy(planted, 0.99, 4).rank, 4);
+  EXPECT_THAT(warnings_, HasSubstr("less than --energy"));
+
+  // Beyond the first guess, and too large for the exact solver.
+  const std::vector<double> values = power_law(large(), -0.5);
+  const auto held = [&](Index count) {
+    return std::inner_product(values.begin(), values.begin() + count, values.begin(), 0.0);
+  };
+  const Model model = with_energy(to_dataset(shuffled_diagonal(values, large(), 1)),
+                                  (held(39) + held(40)) / 2 / held(large()));
+  EXPECT_EQ(model.rank, 40);
+  EXPECT_EQ(model.solver, "lanczos");
+}
+
+SmallMatrix centered(SmallMatrix matrix) {
+  const SmallMatrix means = filled(1, matrix.rows(), -1 / static_cast<double>(matrix.rows())) * matrix;
+  return matrix += filled(matrix.rows(), 1, 1) * means;
+}
+
+TEST_P(Svd, CenteringGivesPca) {
+  for (const SmallMatrix& x : {text_like(150, 220, 0.1, 1), text_like(220, 150, 0.1, 2)}) {
+    const Model model = expect_values(to_dataset(x), leading(singular_values(centered(x)), 4), 1e-5, true);
+    EXPECT_LT(relative_difference(to_small(model.document_topics), centered(x) * to_small(model.term_topics)),
+              1e-5);
+    const SmallMatrix values = from_rows({model.singular_values});
+    EXPECT_NEAR(model.energy, inner_product(values, values) / inner_product(centered(x), centered(x)), 1e-9);
+    EXPECT_LT(relative_difference(to_small(AnyDenseMatrix(transform(device(), model, to_dataset(x).matrix))),
+                                  to_small(model.document_topics)),
+              1e-5);
+  }
+}
+
+TEST_P(Svd, CenteringSurvivesAHugeMean) {
+  for (const SmallMatrix& x : {random_matrix(130, 160, 1), random_matrix(160, 130, 2)}) {
+    SmallMatrix shifted = filled(x.rows(), x.cols(), 1e6);
+    expect_values(to_dense_dataset(shifted += x), leading(singular_values(centered(x)), 3), 1e-5, true);
+    EXPECT_EQ(std::ranges::count(spectrum(to_dense_dataset(shifted), true), 0.0),
+              x.rows() < x.cols() ? 1 : 0);
+    expect_values(to_dense_dataset(filled(x.rows(), x.cols(), 0.1)), {0, 0}, 0, true);
+  }
+}
+
+TEST_P(Svd, TheSpectrumKeepsValuesThatSquaringWouldLose) {
+  SmallMatrix p = patterned();
+  p(0, 0) = 1e8;
+  const std::vector<double> expected = singular_values(p);
+  const std::vector<double> found = spectrum(to_dataset(p));
+  const Model all = solve(to_dataset(p), {.rank = kAllRanks});
+  EXPECT_TRUE(all.converged);
+  for (Index i = 0; i < 30; ++i) {
+    const double value = expected[i] > 1e-6 ? expected[i] : 0;
+    EXPECT_NEAR(found[i], value, 1e-6 * value);
+    EXPECT_NEAR(all.singular_values[i], value, 1e-6 * value);
+  }
 }
 
 /// Slow, steep, clustered, repeated or rank-deficient.
@@ -216,22 +337,45 @@ std::vector<double> planted_spectrum(int kind, Index count) {
   return values;
 }
 
-TEST_P(Svd, PlantedSpectra) {
+/// A matrix with the spectrum, made of up to `most_blocks` dense blocks, which sets its density.
+Entries planted_matrix(Index rows, Index cols, const std::vector<double>& values, Index most_blocks,
+                       unsigned seed) {
+  const Index count = std::min(most_blocks, std::ssize(values));
+  std::vector<SmallMatrix> blocks;
+  for (Index block = 0; block < count; ++block) {
+    std::vector<double> share;
+    for (Index i = count - 1 - block; i < std::ssize(values); i += count) share.push_back(values[i]);
+    blocks.push_back(with_spectrum((rows + block) / count, (cols + block) / count, share, seed + block));
+  }
+  return shuffled(direct_sum(blocks), seed);
+}
+
+TEST_P(Svd, RandomProblemsAgreeWithLapack) {
   const char* wanted = std::getenv("RANKFOLD_TEST_DRAWS");
-  const int draws = wanted != nullptr ? std::stoi(wanted) : (is_slow() ? 5 : 40);
+  const int draws = wanted != nullptr ? std::stoi(wanted) : (is_slow() ? 6 : 36);
   for (int draw = 0; draw < draws; ++draw) {
     std::mt19937 random(draw);
     const auto up_to = [&](Index most) { return std::uniform_int_distribution<Index>(1, most)(random); };
     const Index rows = up_to(is_slow() ? 100 : 400);
     const Index cols = up_to(is_slow() ? 100 : 400);
     const Index rank = up_to(std::min({rows, cols, Index{48}}));
+    const int kind = draw % 6;
     SCOPED_TRACE(testing::Message() << "draw " << draw << ": " << rows << " x " << cols << ", k = " << rank);
-    std::vector<double> values = planted_spectrum(draw % 5, std::min(rows, cols));
-    const double scale = std::pow(10.0, up_to(41) - 21);
-    for (double& value : values) value *= scale;
+    SmallMatrix x =
+        kind == 5
+            ? text_like(rows, cols, std::pow(0.5, up_to(8)), draw)
+            : to_small(to_dataset(planted_matrix(rows, cols, planted_spectrum(kind, std::min(rows, cols)),
+                                                 up_to(6) * up_to(6), draw))
+                           .matrix);
+    x *= std::pow(10.0, up_to(41) - 21);
+    std::vector<double> expected = singular_values(x);
+    for (double& value : expected) value = value > 1e-13 * expected.front() ? value : 0;
+    const Dataset data = up_to(3) == 1 ? to_dense_dataset(x) : to_dataset(x);
     // Within a cluster that is narrower than the tolerance, the tolerance is all that is promised.
-    expect_values(to_dataset(with_spectrum(rows, cols, values, draw)), leading(values, rank),
-                  draw % 5 == 2 ? 3e-4 : 5e-5);
+    expect_values(data, leading(expected, rank), kind == 2 ? 3e-4 : 5e-5);
+    const std::vector<double> found = spectrum(data);
+    for (Index i = 0; i < std::ssize(expected); ++i)
+      EXPECT_NEAR(found[i], expected[i], 1e-7 * expected[i] + 2e-11 * expected[0]);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "support/matrices.hpp"
 #include "text/tokenizer.hpp"
 #include "text/vectorize.hpp"
+#include "text/weighting.hpp"
 
 namespace rankfold::test {
 namespace {
@@ -28,7 +29,7 @@ Dataset vectorized(const std::vector<std::string>& texts, const TextOptions& opt
 
 std::vector<std::string> vocabulary_of(const Dataset& data) {
   std::vector<std::string> terms;
-  for (Index i = 0; i < data.labels->vocabulary.size(); ++i) terms.emplace_back(data.labels->vocabulary[i]);
+  for (Index i = 0; i < data.terms->vocabulary.size(); ++i) terms.emplace_back(data.terms->vocabulary[i]);
   return terms;
 }
 
@@ -71,7 +72,7 @@ TEST(StopWords, AreNormalisedLikeTheText) {
 TEST(Vectorize, TfidfIsScikitLearns) {
   const Dataset data = vectorized({"cat cat cat", "cat dog", "dog dog dog", "cat cat"}, {});
   EXPECT_THAT(vocabulary_of(data), ElementsAre("cat", "dog"));
-  EXPECT_THAT(data.labels->idf,
+  EXPECT_THAT(data.terms->weights.factors,
               ElementsAre(testing::DoubleNear(1.223144, 1e-6), testing::DoubleNear(1.510826, 1e-6)));
   EXPECT_LT(
       relative_difference(to_small(data.matrix), from_rows({{1, 0}, {0.629228, 0.777221}, {0, 1}, {1, 0}})),
@@ -102,6 +103,26 @@ TEST(Vectorize, CountsAreTheSameForAnyNumberOfThreads) {
     const Dataset data = vectorized(texts, {Weighting::count});
     EXPECT_EQ(vocabulary_of(data), terms);
     EXPECT_EQ(relative_difference(to_small(data.matrix), counts), 0);
+  }
+}
+
+SmallMatrix weighted(const Entries& counts, Weighting weighting) {
+  return to_small(weigh(to_dataset(counts), weighting).matrix);
+}
+
+TEST(Weighting, DoesNotDependOnHowTheMatrixIsStored) {
+  const Entries split_unsorted_with_a_zero{
+      3, 3, {{0, 1, 1}, {0, 0, 1}, {0, 0, 2}, {1, 0, 0}, {1, 1, 2}, {2, 2, 4}}};
+  EXPECT_LT(relative_difference(weighted(split_unsorted_with_a_zero, Weighting::tfidf),
+                                from_rows({{0.969337, 0.245735, 0}, {0, 1, 0}, {0, 0, 1}})),
+            1e-6);
+}
+
+TEST(Weighting, NormalisesRowsOfAnySize) {
+  for (const double scale : {1e19, 1e200, 1e-200}) {
+    EXPECT_LT(relative_difference(weighted({1, 2, {{0, 0, 3 * scale}, {0, 1, 4 * scale}}}, Weighting::tfidf),
+                                  from_rows({{0.6, 0.8}})),
+              1e-15);
   }
 }
 

@@ -17,6 +17,8 @@
 
 inline void __syncthreads() { cuda_host::block_barrier(); }
 
+inline void __syncwarp() { cuda_host::warp_exchange(~0U, 0); }
+
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 
 template <class T>

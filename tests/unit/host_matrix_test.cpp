@@ -16,8 +16,8 @@ struct Arrays {
   std::vector<ColumnIndex> columns;
   std::vector<double> values;
 
-  [[nodiscard]] SparseMatrix matrix() const {
-    return SparseMatrix(
+  [[nodiscard]] HostMatrix matrix() const {
+    return HostMatrix(
         CsrView<double>{std::ssize(offsets) - 1, 3, offsets.data(), columns.data(), values.data()});
   }
 
@@ -26,20 +26,20 @@ struct Arrays {
   }
 };
 
-TEST(SparseMatrix, BorrowsCleanArrays) {
+TEST(HostMatrix, BorrowsCleanArrays) {
   const Arrays arrays{{0, 2, 2, 3}, {0, 2, 1}, {3, 1, 2}};
   EXPECT_EQ(std::get<CsrView<double>>(arrays.matrix().view()).values, arrays.values.data());
 }
 
-TEST(SparseMatrix, SortsAndSumsInACopy) {
+TEST(HostMatrix, SortsAndSumsInACopy) {
   const Arrays arrays{{0, 3, 5, 6}, {1, 0, 0, 2, 1, 2}, {1, 1, 2, 0, 2, 4}};
-  const SparseMatrix matrix = arrays.matrix();
+  const HostMatrix matrix = arrays.matrix();
   EXPECT_EQ(relative_difference(to_small(matrix), from_rows({{3, 1, 0}, {0, 2, 0}, {0, 0, 4}})), 0);
   EXPECT_EQ(matrix.scaled_squared_norm(), 30);
   EXPECT_THAT(arrays.columns, testing::ElementsAre(1, 0, 0, 2, 1, 2));
 }
 
-TEST(SparseMatrix, NamesWhatIsWrongAndWhere) {
+TEST(HostMatrix, NamesWhatIsWrongAndWhere) {
   EXPECT_THAT((Arrays{{0, 2, 1, 3}, {0, 1, 2}, {1, 1, 1}}).error(),
               HasSubstr("decrease from 2 to 1 in row 1"));
   EXPECT_THAT((Arrays{{1, 2}, {0, 1}, {1, 1}}).error(), HasSubstr("first row offset"));
@@ -52,16 +52,16 @@ TEST(SparseMatrix, NamesWhatIsWrongAndWhere) {
 TEST(CompactTerms, IsTheSameMatrixWithFewerColumns) {
   const SmallMatrix x = from_rows({{3, 0, 1, 0, -4, 5}, {0, 0, 2, 7, 0, 6}, {0, 0, 0, 0, 0, 8}});
   const Dataset data = to_dataset(x);
-  const auto compact = CompactTerms<double>::of(data.matrix, 3).value();
-  const SmallMatrix y = to_small(SparseMatrix(compact.view()));
+  const auto compact = CompactTerms<double>::of(data.matrix, Compaction::merge, 3).value();
+  const SmallMatrix y = to_small(HostMatrix(compact.view()));
   EXPECT_EQ(relative_difference(y, from_rows({{5, 1, 5, 0}, {6, 2, 0, 7}, {8, 0, 0, 0}})), 0);
 
   DenseMatrix<double> identity(4, 4);
   std::copy_n(SmallMatrix::identity(4).data(), 16, identity.data());
-  const SmallMatrix expansion = to_small(compact.expand(identity));
+  const SmallMatrix expansion = to_small(AnyDenseMatrix(compact.expand(identity)));
   EXPECT_LT(relative_difference(y * expansion.transposed(), x), 1e-15);
   EXPECT_LT(skewness(expansion), 1e-15);
-  EXPECT_FALSE(CompactTerms<double>::of(data.matrix, 5));
+  EXPECT_FALSE(CompactTerms<double>::of(data.matrix, Compaction::merge, 5));
 }
 
 }  // namespace

@@ -1,0 +1,185 @@
+#include "base/host_matrix.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+namespace rankfold {
+namespace {
+
+/// Throws for the first entry that `is_bad`, if there is one.
+template <class View, class IsBad>
+void reject_entries(const View& matrix, const IsBad& is_bad, const std::string& rule) {
+  for (Index row = 0; row < matrix.rows; ++row) {
+    for_each_in_row(matrix, row, [&](Index col, auto value) {
+      if (!is_bad(col, value)) return;
+      throw Error(
+          ErrorKind::invalid_input,
+          fmt::format("the matrix has {} in row {}, column {} (counting from 0): {}", value, row, col, rule));
+    });
+  }
+}
+
+template <class T>
+void check_offsets(const CsrView<T>& matrix) {
+  if (matrix.offsets[0] != 0) {
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("the first row offset is {}, not 0", matrix.offsets[0]));
+  }
+  const Index* end = matrix.offsets + matrix.rows + 1;
+  if (const Index* drop = std::is_sorted_until(matrix.offsets, end); drop != end) {
+    throw Error(ErrorKind::invalid_input, fmt::format("the row offsets decrease from {} to {} in row {}",
+                                                      drop[-1], drop[0], drop - matrix.offsets - 1));
+  }
+}
+
+/// Throws for a column out of range, and returns whether every row's columns strictly ascend.
+template <class T>
+bool check_columns(const CsrView<T>& matrix) {
+  std::atomic<bool> in_range = true;
+  std::atomic<bool> ascending = true;
+  parallel_rows(matrix, [&](Range rows) {
+    unsigned outside = 0;
+    unsigned disorder = 0;
+    const auto cols = static_cast<unsigned>(matrix.cols);
+    for (Index at = matrix.offsets[rows.begin]; at < matrix.offsets[rows.end]; ++at) {
+      outside |= static_cast<unsigned>(matrix.columns[at]) >= cols ? 1 : 0;
+    }
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      const Range entries = matrix.row(row);
+      for (Index at = entries.begin + 1; at < entries.end; ++at)
+        disorder |= matrix.columns[at] <= matrix.columns[at - 1] ? 1 : 0;
+    }
+    if (outside != 0) in_range = false;
+    if (disorder != 0) ascending = false;
+  });
+  if (!in_range) {
+    reject_entries(
+        matrix, [&](Index col, T /*value*/) { return col < 0 || col >= matrix.cols; },
+        fmt::format("columns must be between 0 and {}", matrix.cols - 1));
+  }
+  return ascending;
+}
+
+struct Survey {
+  double lowest = 0;
+  double highest = 0;
+  double squared_norm = 0;
+};
+
+template <class T>
+Survey survey(const T* values, Index count, double scale) {
+  const Index tasks = task_count(count, kElementGrain);
+  std::vector<Survey> parts(tasks);
+  parallel_for(tasks, [&](Index task) {
+    const Range share = even_share(count, task, tasks);
+    const double factor = scale;
+    T lowest = 0;
+    T highest = 0;
+    double squared_norm = 0;
+#pragma omp simd reduction(min : lowest) reduction(max : highest) reduction(+ : squared_norm) simdlen(16)
+    for (Index at = share.begin; at < share.end; ++at) {
+      const T value = values[at];
+      lowest = value < lowest ? value : lowest;
+      highest = value > highest ? value : highest;
+      squared_norm += (factor * value) * (factor * value);
+    }
+    parts[task] = {lowest, highest, squared_norm};
+  });
+  Survey total;
+  for (const Survey& part : parts) {
+    total = {std::min(total.lowest, part.lowest), std::max(total.highest, part.highest),
+             total.squared_norm + part.squared_norm};
+  }
+  return total;
+}
+
+template <class T>
+Csr<T> sort_and_sum(const CsrView<T>& matrix) {
+  Csr<T> sorted = transpose(transpose(matrix).view());
+  Index kept = 0;
+  for (Index row = 0, at = 0; row < matrix.rows; ++row) {
+    for (const Index end = sorted.offsets[row + 1]; at < end; ++kept) {
+      const ColumnIndex column = sorted.columns[at];
+      double sum = 0;
+      for (; at < end && sorted.columns[at] == column; ++at) sum += sorted.values[at];
+      sorted.columns[kept] = column;
+      sorted.values[kept] = static_cast<T>(sum);
+    }
+    sorted.offsets[row + 1] = kept;
+  }
+  return sorted;
+}
+
+double scale_for(double largest_magnitude) {
+  if (largest_magnitude == 0) return 1;
+  const int exponent = std::ilogb(largest_magnitude);
+  return std::abs(exponent) <= 8 ? 1 : std::ldexp(1.0, -std::clamp(exponent, -1020, 1020));
+}
+
+}  // namespace
+
+HostMatrix::HostMatrix(const AnyMatrixView& arrays, std::shared_ptr<const void> owner)
+    : storage_(std::move(owner)) {
+  std::visit([this](const auto& matrix) { adopt(matrix); }, arrays);
+}
+
+template <class View>
+void HostMatrix::adopt(View matrix) {
+  check_dimensions(matrix.rows, matrix.cols);
+  if constexpr (!kIsDense<View>) {
+    check_offsets(matrix);
+    if (!check_columns(matrix)) {
+      const auto canonical = std::make_shared<const Csr<typename View::Value>>(sort_and_sum(matrix));
+      storage_ = canonical;
+      matrix = canonical->view();
+    }
+  }
+  const Survey found = survey(matrix.values, matrix.nonzeros(), 1);
+  if (!std::isfinite(found.squared_norm)) {
+    reject_entries(
+        matrix, [](Index /*col*/, double value) { return !std::isfinite(value); }, "values must be finite");
+  }
+  view_ = matrix;
+  has_negative_ = found.lowest < 0;
+  largest_magnitude_ = std::max(found.highest, -found.lowest);
+  scale_ = scale_for(largest_magnitude_);
+  scaled_squared_norm_ =
+      scale_ == 1 ? found.squared_norm : survey(matrix.values, matrix.nonzeros(), scale_).squared_norm;
+}
+
+Index HostMatrix::rows() const {
+  return std::visit([](const auto& matrix) { return matrix.rows; }, view_);
+}
+
+Index HostMatrix::cols() const {
+  return std::visit([](const auto& matrix) { return matrix.cols; }, view_);
+}
+
+Index HostMatrix::nonzeros() const {
+  return std::visit([](const auto& matrix) { return matrix.nonzeros(); }, view_);
+}
+
+HostMatrix HostMatrix::as_sparse() const {
+  if (!is_dense(view_)) return *this;
+  return std::visit(
+      [this]<class View>(const View& /*view*/) {
+        return HostMatrix(sparse_copy<typename View::Value>(view_));
+      },
+      view_);
+}
+
+void HostMatrix::require_non_negative(const std::string& user) const {
+  if (!has_negative_) return;
+  std::visit(
+      [&](const auto& matrix) {
+        reject_entries(
+            matrix, [](Index /*col*/, double value) { return value < 0; },
+            user + " needs values that are not negative");
+      },
+      view_);
+}
+
+}  // namespace rankfold

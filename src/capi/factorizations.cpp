@@ -1,0 +1,186 @@
+// The calls that solve: SVD, NMF, pictures and verification.
+#include <cmath>
+
+#include "capi/boundary.hpp"
+#include "io/image_file.hpp"
+#include "runtime/compress.hpp"
+#include "runtime/fit.hpp"
+#include "runtime/verify.hpp"
+
+using namespace rankfold;
+using namespace rankfold::capi;
+
+namespace {
+
+rankfold_svd_options svd_defaults() {
+  const SvdOptions defaults;
+  return {.size = sizeof(rankfold_svd_options),
+          .tolerance = defaults.tolerance,
+          .oversamples = defaults.oversamples,
+          .power_iterations = defaults.power_iterations};
+}
+
+rankfold_nmf_options nmf_defaults() {
+  const NmfOptions defaults;
+  return {.size = sizeof(rankfold_nmf_options),
+          .tolerance = defaults.tolerance,
+          .max_iterations = defaults.max_iterations,
+          .restarts = defaults.restarts,
+          .alpha_h = -1};
+}
+
+Precision precision_of(const rankfold_precision& field) {
+  return static_cast<Precision>(enumerator(field, RANKFOLD_FLOAT64, "precision"));
+}
+
+SmallMatrix entries_of(const rankfold_matrix* matrix, bool rescaled = false) {
+  if (matrix == nullptr) return {};
+  SmallMatrix entries = to_small(matrix->matrix.view());
+  if (rescaled) entries *= matrix->matrix.scale();
+  return entries;
+}
+
+SvdRequest svd_request(const rankfold_svd_options* options) {
+  const rankfold_svd_options given = read_struct(require(options, "options"), svd_defaults());
+  return {
+      .options = {.rank = given.k,
+                  .solver = static_cast<SvdSolver>(enumerator(given.solver, RANKFOLD_SVD_EXACT, "solver")),
+                  .tolerance = given.tolerance,
+                  .seed = given.seed,
+                  .max_iterations = at_least(given.max_iterations, 0, "--max-iter"),
+                  .block_width = at_least(given.block_width, 0, "--block-width"),
+                  .oversamples = std::min(at_least(given.oversamples, 0, "--oversamples"), kMaxDimension),
+                  .power_iterations = at_least(given.power_iterations, 0, "--power-iterations"),
+                  .sketch = entries_of(given.sketch, true),
+                  .energy = given.energy},
+      .precision = precision_of(given.precision),
+      .keep_left_vectors = given.keep_left_vectors != 0,
+      .center = given.center != 0,
+      .with_spectrum = given.with_spectrum != 0};
+}
+
+/// For the calls that have no use for the options that change what is factorized.
+SvdRequest plain_svd_request(const rankfold_svd_options* options) {
+  SvdRequest request = svd_request(options);
+  if (request.center || request.with_spectrum || request.options.energy != 0 ||
+      request.options.rank == kAllRanks) {
+    throw Error(ErrorKind::invalid_argument,
+                "this call takes a plain k, and no `center`, `energy` or `with_spectrum`");
+  }
+  return request;
+}
+
+/// scikit-learn multiplies each factor's alpha by the length of the other side.
+PerSide<Penalty> penalties_of(const rankfold_nmf_options& given, const HostMatrix& matrix) {
+  const double alpha_h = given.alpha_h < 0 ? given.alpha_w : given.alpha_h;
+  if (!(given.alpha_w >= 0 && std::isfinite(given.alpha_w + alpha_h) && given.l1_ratio >= 0 &&
+        given.l1_ratio <= 1)) {
+    throw Error(ErrorKind::invalid_argument,
+                "--alpha-w and --alpha-h must be 0 or more, and --l1-ratio between 0 and 1");
+  }
+  const auto penalty = [&](double alpha, Index other_side) {
+    const double strength = alpha * static_cast<double>(other_side);
+    return Penalty{strength * given.l1_ratio, strength * (1 - given.l1_ratio)};
+  };
+  return {penalty(given.alpha_w, matrix.cols()), penalty(alpha_h, matrix.rows())};
+}
+
+NmfRequest nmf_request(const rankfold_nmf_options* options, const HostMatrix& matrix) {
+  const rankfold_nmf_options given = read_struct(require(options, "options"), nmf_defaults());
+  const auto start = static_cast<NmfStart>(enumerator(given.start, RANKFOLD_START_RANDOM, "start"));
+  if (given.start_h != nullptr ? start != NmfStart::automatic : given.start_w != nullptr) {
+    throw Error(ErrorKind::invalid_argument, "a start of your own needs --init-h, and no --init");
+  }
+  return {{.rank = given.k,
+           .tolerance = given.tolerance,
+           .max_iterations = at_least(given.max_iterations, 1, "--max-iter"),
+           .seed = given.seed,
+           .solver = static_cast<NmfSolver>(enumerator(given.solver, RANKFOLD_NMF_MU, "solver")),
+           .loss = static_cast<Loss>(enumerator(given.loss, RANKFOLD_KL, "loss")),
+           .start = given.start_h != nullptr ? NmfStart::given : start,
+           .given = {entries_of(given.start_w), entries_of(given.start_h).transposed()},
+           .restarts = std::min(at_least(given.restarts, 1, "--restarts"), kMaxDimension),
+           .penalties = penalties_of(given, matrix)},
+          precision_of(given.precision)};
+}
+
+template <class Request, class Fit>
+rankfold_model* factorize(rankfold_context* context, const Dataset& data, const Request& request, Fit fit,
+                          const Monitor& monitor) {
+  const Index rank = request.options.rank == kAllRanks
+                         ? std::min<Index>(shape_of(data.matrix.view()).shorter(), 256)
+                         : request.options.rank;
+  Model model;
+  context->devices.solve(data.matrix.nonzeros(), rank, monitor,
+                         [&](Device& device) { model = fit(device, data, request, monitor); });
+  return new rankfold_model{std::move(model)};
+}
+
+}  // namespace
+
+void rankfold_svd_options_init(rankfold_svd_options* options, size_t size) {
+  write_struct(svd_defaults(), options, size);
+}
+
+rankfold_status rankfold_svd(rankfold_context* context, const rankfold_matrix* matrix,
+                             const rankfold_svd_options* options, rankfold_model** model) {
+  return guard(context, [&](const Monitor& monitor) {
+    rankfold_model*& result = output(model, "model");
+    result = factorize(context, *require(matrix, "matrix"), svd_request(options), fit_svd, monitor);
+  });
+}
+
+void rankfold_nmf_options_init(rankfold_nmf_options* options, size_t size) {
+  write_struct(nmf_defaults(), options, size);
+}
+
+rankfold_status rankfold_nmf(rankfold_context* context, const rankfold_matrix* matrix,
+                             const rankfold_nmf_options* options, rankfold_model** model) {
+  return guard(context, [&](const Monitor& monitor) {
+    rankfold_model*& result = output(model, "model");
+    const Dataset& data = *require(matrix, "matrix");
+    result = factorize(context, data, nmf_request(options, data.matrix), fit_nmf, monitor);
+  });
+}
+
+rankfold_status rankfold_compress(rankfold_context* context, const char* input, const char* output,
+                                  const rankfold_svd_options* options, rankfold_compression* result) {
+  return guard(context, [&](const Monitor& monitor) {
+    fill_struct({}, result, "result");
+    const SvdRequest request = plain_svd_request(options);
+    OutputFile file(require(output, "output"), {".png"}, monitor);
+    const Image image = read_image(require(input, "input"), monitor);
+    Compression made;
+    context->devices.solve(image.samples.size(), request.options.rank, monitor,
+                           [&](Device& device) { made = compress(device, image, request, monitor); });
+    write_png(made.image, file);
+    file.commit();
+    fill_struct({0, image.width, image.height, static_cast<int32_t>(image.colors), made.psnr,
+                 made.storage_ratio, made.converged ? 1 : 0},
+                result, "result");
+  });
+}
+
+rankfold_status rankfold_verify(rankfold_context* context, const rankfold_matrix* matrix,
+                                const rankfold_svd_options* options,
+                                void (*visit)(void*, const rankfold_check*), void* user) {
+  return guard(context, [&](const Monitor& monitor) {
+    require(visit, "visit");
+    const SvdRequest request = plain_svd_request(options);
+    if (request.options.solver > SvdSolver::lanczos) {
+      throw Error(ErrorKind::invalid_argument, "verification uses the Lanczos solver, and no other");
+    }
+    const Verification result =
+        verify(context->devices.fastest(), *require(matrix, "matrix"), request, monitor);
+    for (const Check& check : result.checks) {
+      const rankfold_check view{sizeof view,
+                                result.device.c_str(),
+                                check.name.c_str(),
+                                check.description.c_str(),
+                                check.value,
+                                check.limit,
+                                static_cast<rankfold_verdict>(check.verdict)};
+      visit(user, &view);
+    }
+  });
+}

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+
+#include "cli/commands.hpp"
+#include "cli/library.hpp"
+#include "cli/terminal.hpp"
+
+namespace rankfold::cli {
+
+/// The steps that the commands share, and their times.
+class Job {
+ public:
+  explicit Job(const Arguments& arguments);
+
+  [[nodiscard]] rankfold_context* context() const { return context_.get(); }
+  Json& result() { return result_; }
+
+  template <class Step>
+  auto timed(const char* name, const Step& step) {
+    const Clock::time_point start = Clock::now();
+    auto value = step();
+    seconds_[name] = std::chrono::duration<double>(Clock::now() - start).count();
+    return value;
+  }
+
+  [[nodiscard]] bool input_is_matrix() const;
+  Owner<rankfold_corpus> read_corpus();
+  Owner<rankfold_matrix> read_matrix();
+
+  /// The input as a weighted matrix, whose size it adds to the result.
+  Owner<rankfold_matrix> training_matrix();
+
+  /// Null for an empty path.
+  [[nodiscard]] Owner<rankfold_matrix> optional_matrix(const std::string& path) const;
+
+  /// With no handle it only checks the path, so that a typing mistake does not cost the work.
+  template <class Handle>
+  void save(rankfold_status (*write)(rankfold_context*, const Handle*, const char*),
+            const Handle* handle = nullptr) {
+    if (arguments_.output.empty()) return;
+    const DeferredInterrupts deferred;
+    check(write(context(), handle, arguments_.output.c_str()));
+  }
+
+  Outcome finish(int exit_status);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] rankfold_read_options read_options() const;
+
+  const Arguments& arguments_;
+  Clock::time_point start_ = Clock::now();
+  Owner<rankfold_context> context_;
+  Json result_;
+  Json seconds_;
+};
+
+inline rankfold_arrays arrays_of(const rankfold_matrix* matrix) {
+  rankfold_arrays arrays{.size = sizeof arrays};
+  check(rankfold_matrix_get_arrays(matrix, &arrays));
+  return arrays;
+}
+
+}  // namespace rankfold::cli

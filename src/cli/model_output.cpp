@@ -1,0 +1,94 @@
+#include "cli/model_output.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace rankfold::cli {
+namespace {
+
+std::vector<double> list_of(const double* values, std::int64_t count) { return {values, values + count}; }
+
+void add_top_terms(Job& job, const rankfold_model* model, const rankfold_model_info& info, rankfold_pole pole,
+                   std::int64_t count) {
+  count = std::min(count, info.terms);
+  std::vector<std::int64_t> columns(info.k * count);
+  std::vector<double> weights(columns.size());
+  check(rankfold_model_top_terms(job.context(), model, pole, count, columns.data(), weights.data()));
+  const std::string prefix = pole == RANKFOLD_NEGATIVE ? "opposite_" : "";
+  for (std::int64_t topic = 0; topic < info.k; ++topic) {
+    Json terms = Json::array();
+    Json strengths = Json::array();
+    for (std::int64_t at = topic * count; at < (topic + 1) * count && columns[at] >= 0; ++at) {
+      const char* term = rankfold_model_term(model, columns[at]);
+      terms.push_back(term != nullptr ? term : std::to_string(columns[at]));
+      strengths.push_back(weights[at]);
+    }
+    job.result()["topics"][topic][prefix + "terms"] = std::move(terms);
+    job.result()["topics"][topic][prefix + "weights"] = std::move(strengths);
+  }
+}
+
+void describe_svd(Json& result, const rankfold_model_info& info, bool all) {
+  const bool has_spectrum = info.spectrum != nullptr;
+  const std::vector<double> values = has_spectrum
+                                         ? list_of(info.spectrum, std::min(info.documents, info.terms))
+                                         : list_of(info.singular_values, info.k);
+  result.update({{"singular_values", values}, {"residuals", list_of(info.residuals, info.k)}});
+  if (all) result["rank"] = std::ssize(values) - std::ranges::count(values, 0.0);
+  if (has_spectrum)
+    result.update({{"solver", "exact"},
+                   {"precision", "f64"},
+                   {"iterations", 1},
+                   {"energy", values.front() > 0 ? 1.0 : 0.0}});
+}
+
+void describe_nmf(Json& result, const rankfold_model_info& info) {
+  result.update({{"error", info.error},
+                 {"loss_function", info.loss_function == RANKFOLD_KL ? "kl" : "frobenius"},
+                 {"loss", info.loss},
+                 {"objective", info.objective},
+                 {"dead_topics", info.dead_topics}});
+  if (info.stability != nullptr) result["stability"] = list_of(info.stability, info.k);
+}
+
+/// Says how an unconverged model falls short, and returns the exit status.
+int report_shortfall(const Arguments& arguments, const rankfold_model_info& info) {
+  std::string message =
+      fmt::format("NMF was still improving after {} iterations; raise --max-iter or --tol", info.iterations);
+  const bool randomized = arguments.solver == RANKFOLD_SVD_RANDOMIZED;
+  if (info.kind == RANKFOLD_SVD) {
+    const char* advice = "raise --tol";
+    if (arguments.precision == RANKFOLD_FLOAT32) advice = "raise --tol or use --precision auto";
+    if (arguments.max_iterations) advice = "raise --max-iter or --tol";
+    if (randomized) advice = "raise --power-iterations or use --solver lanczos";
+    message = fmt::format("the SVD did not converge, and its largest residual is {:.1e}; {}",
+                          *std::max_element(info.residuals, info.residuals + info.k), advice);
+  }
+  // The randomized solver runs the passes asked for, and promises no tolerance unless it is given one.
+  const bool promised = !randomized || arguments.tolerance;
+  if (promised || !arguments.quiet) print_message(fmt::format("warning: {}", message));
+  return promised ? kNotAccurate : kSuccess;
+}
+
+}  // namespace
+
+int report_model(Job& job, const Arguments& arguments, const rankfold_model* model) {
+  rankfold_model_info info{.size = sizeof info};
+  check(rankfold_model_get_info(model, &info));
+  job.result().update({{"device", info.device},
+                       {"solver", info.solver},
+                       {"precision", info.precision == RANKFOLD_FLOAT32 ? "f32" : "f64"},
+                       {"converged", info.converged != 0},
+                       {"iterations", info.iterations},
+                       {"energy", info.energy}});
+  const bool is_svd = info.kind == RANKFOLD_SVD;
+  is_svd ? describe_svd(job.result(), info, arguments.k == RANKFOLD_ALL && !arguments.energy)
+         : describe_nmf(job.result(), info);
+  add_top_terms(job, model, info, RANKFOLD_POSITIVE, arguments.top);
+  if (is_svd) add_top_terms(job, model, info, RANKFOLD_NEGATIVE, arguments.top);
+  return info.converged != 0 ? kSuccess : report_shortfall(arguments, info);
+}
+
+}  // namespace rankfold::cli

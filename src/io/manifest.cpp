@@ -1,0 +1,103 @@
+#include "io/manifest.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "io/lines.hpp"
+
+namespace rankfold {
+namespace {
+
+constexpr int kFormatVersion = 1;
+
+/// An id may be a file's name, which need not be UTF-8.
+std::string to_text(const Json& value) {
+  return value.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+TermWeights read_weights(const NpzReader& archive, const Json& manifest, Index terms) {
+  const auto name = manifest.at("weight").get<std::string>();
+  const auto* found = std::ranges::find(kWeightingNames, name);
+  if (found == kWeightingNames.end()) archive.fail(fmt::format("its weighting \"{}\" is not known", name));
+  TermWeights weights{static_cast<Weighting>(found - kWeightingNames.begin())};
+  if (weights.weighting != Weighting::count && weights.weighting != Weighting::binary)
+    weights.factors = read_numbers(archive, "idf", terms);
+  if (weights.weighting == Weighting::bm25) weights.mean_length = manifest.at("mean_length");
+  return weights;
+}
+
+}  // namespace
+
+void write_manifest(NpzWriter& archive, const char* format, const Json& details, const TermLabels& terms,
+                    const StringList& ids) {
+  Json manifest{
+      {"format", format}, {"format_version", kFormatVersion}, {"written_by", "rankfold " RANKFOLD_VERSION}};
+  manifest.update(details);
+  const TermWeights& weights = terms.weights;
+  manifest["weight"] = kWeightingNames.at(static_cast<int>(weights.weighting));
+  if (weights.weighting == Weighting::bm25) manifest["mean_length"] = weights.mean_length;
+  if (!weights.factors.empty())
+    archive.add_array("idf", weights.factors.data(), {std::ssize(weights.factors)});
+  if (terms.stop_words) manifest["text"] = {{"tokenizer", "words"}, {"stop_words", *terms.stop_words}};
+  if (terms.vocabulary.size() > 0) archive.add_file("vocabulary.txt", {join_lines(terms.vocabulary)});
+  if (ids.size() > 0) {
+    Json list = Json::array();
+    for (Index i = 0; i < ids.size(); ++i) list.emplace_back(ids[i]);
+    archive.add_file("document_ids.json", {to_text(list)});
+  }
+  archive.add_file("manifest.json", {to_text(manifest)});
+}
+
+Json require_format(const NpzReader& archive, const char* format) {
+  if (!archive.has("manifest.json"))
+    archive.fail(fmt::format("it is not a {}: it holds {}", format, archive.listing()));
+  return with_json_errors(archive, [&] {
+    Json manifest = Json::parse(archive.file("manifest.json"));
+    if (manifest.at("format") != format) {
+      archive.fail(
+          fmt::format("it is a {}, and a {} is needed here", manifest["format"].get<std::string>(), format));
+    }
+    if (const Index version = manifest.at("format_version"); version != kFormatVersion) {
+      archive.fail(
+          fmt::format("it has format version {}, and this rankfold reads version {}; upgrade rankfold",
+                      version, kFormatVersion));
+    }
+    return manifest;
+  });
+}
+
+Manifest read_manifest(const NpzReader& archive, const char* format, Index documents, Index terms) {
+  Json details = require_format(archive, format);
+  auto labels = std::make_shared<TermLabels>();
+  auto ids = std::make_shared<StringList>();
+  with_json_errors(archive, [&] {
+    labels->weights = read_weights(archive, details, terms);
+    if (details.contains("text"))
+      labels->stop_words = details["text"].at("stop_words").get<std::vector<std::string>>();
+    if (!archive.has("document_ids.json")) return;
+    for (const Json& id : Json::parse(archive.file("document_ids.json")))
+      ids->push_back(id.get_ref<const std::string&>());
+    if (ids->size() != documents)
+      archive.fail(fmt::format("it has {} ids for {} documents", ids->size(), documents));
+  });
+  if (archive.has("vocabulary.txt")) {
+    for (const std::string_view term : split_lines(archive.file("vocabulary.txt")))
+      labels->vocabulary.push_back(term);
+    if (labels->vocabulary.size() != terms)
+      archive.fail(fmt::format("it has {} terms for {} columns", labels->vocabulary.size(), terms));
+  }
+  return {std::move(details), std::move(labels), std::move(ids)};
+}
+
+std::vector<double> read_numbers(const NpzReader& archive, const std::string& name, Index count) {
+  const NpyArray array = archive.array(name);
+  const Buffer<double> values = array.values<double>();
+  if (values.size() != count ||
+      !std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) {
+    array.fail(fmt::format("it must hold {} finite numbers", count));
+  }
+  return {values.begin(), values.end()};
+}
+
+}  // namespace rankfold

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "base/dataset.hpp"
+#include "base/monitor.hpp"
+
+namespace rankfold {
+
+struct MatrixReadOptions {
+  /// "npy" or "npz", or empty to go by the name.
+  std::string format;
+  /// A file with a term per line, or empty.
+  std::string vocabulary;
+  /// Whether the file's rows are terms.
+  bool transpose = false;
+};
+
+/// Whether the format or, without one, the name is that of a matrix and not of text.
+bool names_matrix(const std::filesystem::path& path, const std::string& format);
+
+/// A dense .npy, or a sparse .npz as SciPy or rankfold saves it.
+Dataset read_matrix(const std::filesystem::path& path, const MatrixReadOptions& options,
+                    const Monitor& monitor);
+
+}  // namespace rankfold

@@ -1,0 +1,17 @@
+// With no dataset, these only throw what saving to the path would throw for its name or its place.
+#pragma once
+
+#include <filesystem>
+
+#include "base/dataset.hpp"
+#include "base/monitor.hpp"
+
+namespace rankfold {
+
+/// A sparse matrix, as SciPy's .npz or Matrix Market's .mtx.
+void save_matrix(const Dataset* dataset, const std::filesystem::path& path, const Monitor& monitor);
+
+/// A dense matrix of documents x topics, as .csv, .jsonl or .npy.
+void save_weights(const Dataset* dataset, const std::filesystem::path& path, const Monitor& monitor);
+
+}  // namespace rankfold

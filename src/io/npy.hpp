@@ -1,0 +1,62 @@
+// NumPy's format for one array.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/dense_matrix.hpp"
+
+namespace rankfold {
+
+enum class Layout { row_major, column_major };
+
+/// What comes before the values. `type` is such as "<f8".
+std::string npy_header(const std::string& type, const std::vector<Index>& shape, Layout layout);
+
+template <class T>
+requires std::is_signed_v<T> std::string npy_type() {
+  return (std::is_floating_point_v<T> ? "<f" : "<i") + std::to_string(sizeof(T));
+}
+
+template <class T>
+std::string_view bytes_of(const T* values, Index count) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
+}
+
+/// An array in someone else's bytes, whose size has been checked against its header.
+class NpyArray {
+ public:
+  /// `name` is for messages.
+  NpyArray(std::string_view bytes, std::string name);
+
+  [[nodiscard]] const std::vector<Index>& shape() const { return shape_; }
+  [[nodiscard]] Index size() const { return std::ssize(data_) / item_bytes_; }
+  [[nodiscard]] bool is_float32() const { return kind_ == 'f' && item_bytes_ == 4; }
+  [[nodiscard]] std::string_view bytes() const { return data_; }
+
+  /// The values in the order stored. An integer T must be able to hold them.
+  template <class T>
+  [[nodiscard]] Buffer<T> values() const;
+
+  /// The two-dimensional array, or its transpose.
+  [[nodiscard]] AnyDenseMatrix matrix(bool transposed) const;
+
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  void parse_header(std::string_view header);
+
+  template <class Use>
+  void with_reader(const Use& use) const;
+
+  std::string name_;
+  std::string type_;
+  char kind_ = 0;
+  Index item_bytes_ = 1;
+  Layout layout_ = Layout::row_major;
+  std::vector<Index> shape_;
+  std::string_view data_;
+};
+
+}  // namespace rankfold

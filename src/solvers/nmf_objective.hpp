@@ -1,0 +1,65 @@
+#pragma once
+
+#include "base/nmf_settings.hpp"
+#include "operators/operator.hpp"
+
+namespace rankfold {
+
+/// W has a row for each document. H is stored transposed, with a row for each term, so that one kernel
+/// updates both.
+template <class T>
+using Factors = PerSide<Block<T>>;
+
+/// What the other factor's update, and the objective, need to know of a factor.
+struct FactorSummary {
+  /// Zero where neither needs it.
+  SmallMatrix gram;
+  std::vector<double> sums;
+};
+
+struct ObjectiveValue {
+  double loss = 0;
+  double penalty = 0;
+
+  [[nodiscard]] double total() const { return loss + penalty; }
+};
+
+/// A loss with penalties on a matrix: its value, and the steps that lower it.
+template <class T>
+class NmfObjective {
+ public:
+  NmfObjective(Backend<T>& backend, const StoredOperator<T>& x, Loss loss, const PerSide<Penalty>& penalties);
+
+  [[nodiscard]] Backend<T>& backend() const { return backend_; }
+  [[nodiscard]] const StoredOperator<T>& x() const { return x_; }
+  [[nodiscard]] Loss loss() const { return loss_; }
+  [[nodiscard]] const PerSide<Penalty>& penalties() const { return penalties_; }
+
+  [[nodiscard]] FactorSummary summarize(Side side, const BlockView<T>& factor) const;
+
+  /// Completes `step`, which names its rule, blocks and sweeps, and takes it on the factor of `side`.
+  double update(Side side, FactorStep<T> step, const FactorSummary& fixed) const;
+
+  /// From what `update` returned, and the summaries of the factors that it refers to.
+  [[nodiscard]] ObjectiveValue value(double update_result, const PerSide<FactorSummary>& summaries) const;
+
+  [[nodiscard]] ObjectiveValue evaluate(const Factors<T>& factors) const;
+
+  /// The best W for this H. Each row's result depends on that row alone, and not on what `documents` held.
+  void solve_documents(const BlockView<T>& terms, const BlockView<T>& documents) const;
+
+  /// Σ x.
+  [[nodiscard]] double matrix_sum() const;
+
+ private:
+  [[nodiscard]] const Block<T>& ones(Side side) const;
+
+  Backend<T>& backend_;
+  const StoredOperator<T>& x_;
+  Loss loss_;
+  PerSide<Penalty> penalties_;
+  /// Made on first use.
+  mutable PerSide<Block<T>> ones_;
+};
+
+}  // namespace rankfold

@@ -1,0 +1,91 @@
+#include "solvers/nmf_starts.hpp"
+
+#include "operators/blocks.hpp"
+
+namespace rankfold {
+namespace {
+
+/// Non-negative factors from singular triplets, whose blocks it reuses (Boutsidis and Gallopoulos, 2008).
+template <class T>
+Factors<T> nndsvd(Backend<T>& backend, Triplets<T> triplets) {
+  const Index rank = std::ssize(triplets.values);
+  const SignedSquares u = backend.signed_squares(triplets.vectors.documents);
+  const SignedSquares v = backend.signed_squares(triplets.vectors.terms);
+  PerSide<std::vector<double>> scales{std::vector<double>(rank), std::vector<double>(rank)};
+  for (Index j = 0; j < rank; ++j) {
+    // σ u vᵀ has two non-negative parts, u₊ v₊ᵀ and u₋ v₋ᵀ. Keep the heavier, with equally long factors.
+    const bool positive = u.positive[j] * v.positive[j] >= u.negative[j] * v.negative[j];
+    const double u_norm = std::sqrt(positive ? u.positive[j] : u.negative[j]);
+    const double v_norm = std::sqrt(positive ? v.positive[j] : v.negative[j]);
+    const bool is_noise = triplets.values[j] <= 32 * kEpsilon<T> * triplets.values.front();
+    if (is_noise || u_norm * v_norm == 0) continue;
+    const double length = (positive ? 1 : -1) * std::sqrt(triplets.values[j] * u_norm * v_norm);
+    scales.documents[j] = length / u_norm;
+    scales.terms[j] = length / v_norm;
+  }
+  for (const Side side : kSides) backend.scale_and_clamp(triplets.vectors[side], scales[side]);
+  return std::move(triplets.vectors);
+}
+
+/// Replaces the entries that are zero, or only rounding noise, by `size`, or by `size` times the magnitude of
+/// a normal number if there is a stream.
+template <class T>
+void fill_zeros(Backend<T>& backend, const BlockView<T>& factor, double size,
+                std::optional<RandomStream> stream) {
+  DenseMatrix<T> host = download(backend, factor);
+  parallel_ranges(host.rows(), 256, [&](Range rows) {
+    std::vector<T> draws(host.cols(), 1);
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      for (Index group = 0; stream && group * kGaussianGroup < host.cols(); ++group) {
+        write_gaussian_group(*stream, i, group, host.cols(), draws.data());
+      }
+      for (Index j = 0; j < host.cols(); ++j) {
+        if (host(i, j) <= 1e-3 * size) host(i, j) = static_cast<T>(size * std::abs(draws[j]));
+      }
+    }
+  });
+  backend.upload(host.data(), factor);
+}
+
+}  // namespace
+
+template <class T>
+Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, const NmfOptions& options,
+                            RandomStream& random, const Monitor& monitor) {
+  Backend<T>& backend = objective.backend();
+  const Shape shape = objective.x().shape();
+  Factors<T> factors;
+  if (start == NmfStart::given) {
+    factors.terms = to_block(backend, options.given.terms);
+    const bool has_documents = options.given.documents.size() > 0;
+    factors.documents = has_documents ? to_block(backend, options.given.documents)
+                                      : backend.allocate(shape.documents, options.rank);
+    if (!has_documents) objective.solve_documents(factors.terms, factors.documents);
+    return factors;
+  }
+  if (start == NmfStart::random) {
+    for (const Side side : kSides)
+      factors[side] = constant_block<T>(backend, shape.size(side), options.rank, 0);
+  } else {
+    factors = nndsvd(backend, rough_svd(backend, objective.x(), nndsvd_options(options), monitor));
+  }
+  if (start == NmfStart::nndsvd) return factors;
+
+  // Factors full of this would give X its mean. Filling with the mean itself, as is usual, suits only one
+  // scale.
+  double size = std::sqrt(objective.matrix_sum() / static_cast<double>(shape.documents) /
+                          static_cast<double>(shape.terms * options.rank));
+  if (start != NmfStart::random) size *= start == NmfStart::nndsvda ? 0.3 : 0.01;
+  for (const Side side : kSides) {
+    fill_zeros(backend, factors[side], size,
+               start == NmfStart::nndsvda ? std::nullopt : std::optional(random.next()));
+  }
+  return factors;
+}
+
+template Factors<float> starting_factors(const NmfObjective<float>&, NmfStart, const NmfOptions&,
+                                         RandomStream&, const Monitor&);
+template Factors<double> starting_factors(const NmfObjective<double>&, NmfStart, const NmfOptions&,
+                                          RandomStream&, const Monitor&);
+
+}  // namespace rankfold

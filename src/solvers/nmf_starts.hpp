@@ -1,0 +1,22 @@
+#pragma once
+
+#include "solvers/nmf.hpp"
+#include "solvers/svd.hpp"
+
+namespace rankfold {
+
+/// The loose SVD behind NNDSVD. Its block width is fixed, so that every back end starts alike.
+inline SvdOptions nndsvd_options(const NmfOptions& options) {
+  return {.rank = options.rank,
+          .solver = SvdSolver::lanczos,
+          .tolerance = 0.03,
+          .seed = options.seed,
+          .block_width = 16};
+}
+
+/// `start` is not `automatic`.
+template <class T>
+Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, const NmfOptions& options,
+                            RandomStream& random, const Monitor& monitor);
+
+}  // namespace rankfold

@@ -1,0 +1,47 @@
+// What the SVD solvers share: the way from a subspace to singular triplets, and their certificate.
+#pragma once
+
+#include "operators/operator.hpp"
+
+namespace rankfold {
+
+/// X ≈ vectors.documents · diag(values) · vectors.termsᵀ, with the values descending.
+template <class T>
+struct Triplets {
+  PerSide<Block<T>> vectors;
+  std::vector<double> values;
+
+  void keep_leading(Index count) {
+    values.resize(count);
+    for (const Side side : kSides) vectors[side] = vectors[side].narrowed_to(count);
+  }
+};
+
+template <class T>
+struct SvdResult {
+  Triplets<T> triplets;
+  /// max(‖X v - σ u‖, ‖Xᵀ u - σ v‖) / σ in float64, or the same over σ₁ where σ is zero to working precision.
+  std::vector<double> residuals;
+  Index iterations = 0;
+  /// Whether every residual meets the tolerance and no value can have been missed.
+  bool converged = false;
+  /// Whether T, and not the number of iterations, is what limits this result.
+  bool limited_by_precision = false;
+};
+
+/// Singular values up to this are rounding noise.
+template <class T>
+double noise_level(const Operator<T>& x, double largest_value);
+
+/// The best `rank` triplets whose vectors on `side` lie in the span of `basis`, which it reuses. It works on
+/// X and not on the normal operator, so small values keep their accuracy and both sets of vectors come out
+/// orthonormal.
+template <class T>
+Triplets<T> extract_triplets(Backend<T>& backend, const Operator<T>& x, Side side, const Block<T>& basis,
+                             Index rank, RandomStream& random);
+
+/// Judges the triplets by their true residuals, and sets to zero the values that are only rounding noise.
+template <class T>
+SvdResult<T> certify(const Operator<T>& x, Triplets<T> triplets, double tolerance);
+
+}  // namespace rankfold
