@@ -4,6 +4,7 @@ project(rankfold VERSION 0.1.0 LANGUAGES C CXX)
 set(RANKFOLD_CUDA AUTO CACHE STRING "Build the CUDA module: ON, OFF, or AUTO for when nvcc is found")
 option(RANKFOLD_TESTS "Build the tests and benchmarks" OFF)
 option(RANKFOLD_FETCH "On Debian and Ubuntu, unpack missing packages into the build folder" ON)
+option(RANKFOLD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RANKFOLD_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

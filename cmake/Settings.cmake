@@ -21,6 +21,11 @@ endif()
 if(RANKFOLD_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>")
 endif()
+if(RANKFOLD_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers};-g1;-D_GLIBCXX_ASSERTIONS>")
+  add_link_options(${sanitizers})
+endif()
 # RPATH, unlike RUNPATH, also serves the dependencies of the packages that were unpacked into the build folder.
 add_link_options(LINKER:--disable-new-dtags LINKER:--as-needed)
 

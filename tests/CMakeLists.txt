@@ -3,12 +3,15 @@ rankfold_library(test_support
   PUBLIC rankfold_io rankfold_runtime rankfold_text rankfold_topics rankfold_highway GTest::gmock)
 target_include_directories(rankfold_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
+add_custom_target(test_programs)
+
 function(rankfold_test name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock_main)
   # Tests spend their time in the library, and compile twice as fast like this.
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  add_dependencies(test_programs ${name})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 

@@ -164,12 +164,14 @@ class BlockLanczos {
     const double noise = 16 * kEpsilon<T> * std::sqrt(overall_top * top);
     if (top <= noise) return {wanted, 0};
 
-    Assessment state;
+    // What a later run deflates by must be exact, or its error would swamp the smaller values. So a run that
+    // cannot finish the job locks only its largest values, and to the level of the noise.
     const double lowest_resolvable = std::min(top / 64, 2 * noise / options_.tolerance);
-    while (state.resolvable < wanted && ritz_values[state.resolvable] >= lowest_resolvable)
-      ++state.resolvable;
-    // What a later run deflates by must be exact, or its error would swamp the smaller values.
-    const double tolerance = state.resolvable == wanted ? options_.tolerance : 0;
+    const bool finishes = ritz_values[wanted - 1] >= lowest_resolvable;
+    const double lowest = finishes ? lowest_resolvable : std::max(lowest_resolvable, top / 1024);
+    const double tolerance = finishes ? options_.tolerance : 0;
+    Assessment state;
+    while (state.resolvable < wanted && ritz_values[state.resolvable] >= lowest) ++state.resolvable;
     for (Index i = 0; i < state.resolvable; ++i) {
       const double ratio =
           std::sqrt(residuals.squared_column_norm(i)) / std::max(tolerance * ritz_values[i], noise);

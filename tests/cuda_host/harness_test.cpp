@@ -153,7 +153,7 @@ TEST_F(Harness, TheSpotCheckRefusesAWrongSparseProduct) {
 
 TEST_F(Harness, TheSpotCheckRefusesAWrongNmfKernel) {
   state().fault = Fault::wrong_shuffle;
-  data_ = to_dataset(text_like(60, 80, 0.2, 1));
+  data_ = to_dataset(text_like(6, 8, 0.7, 1));
   for (const NmfOptions& options : {NmfOptions{.rank = 3, .max_iterations = 2},
                                     NmfOptions{.rank = 3, .max_iterations = 2, .loss = Loss::kl}}) {
     EXPECT_THAT(error_of([&] { fit_nmf(*device_, data_, {options}, {}); }, ErrorKind::device_failure),

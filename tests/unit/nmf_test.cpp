@@ -142,6 +142,7 @@ TEST_P(Nmf, RevivesADeadTopicThatCanLowerTheLoss) {
   SmallMatrix h(16, 3);
   for (Index term = 0; term < 12; ++term) h(term, term < 6 ? 0 : 2) = 1;
   for (NmfOptions options : every_rule(3)) {
+    if (is_slow() && options.rule() != UpdateRule::hals) continue;
     options.start = NmfStart::given;
     options.given.terms = h;
     SCOPED_TRACE(static_cast<int>(options.rule()));

@@ -198,6 +198,14 @@ TEST_P(Svd, ExtremeScalesOfALargeMatrix) {
   }
 }
 
+TEST_P(Svd, ASpectrumThatFallsThroughElevenDigits) {
+  std::vector<double> values(129);
+  for (Index i = 0; i < 129; ++i) values[i] = std::pow(0.6, i);
+  for (unsigned seed = 0; seed < (is_slow() ? 1 : 10); ++seed) {
+    expect_values(to_dataset(with_spectrum(129, 231, values, seed)), leading(values, 48), 5e-5);
+  }
+}
+
 TEST_P(Svd, OneHugeEntryDoesNotHideTheRest) {
   SmallMatrix p = patterned();
   p(0, 0) = 1e8;

@@ -9,7 +9,7 @@
 #include "cuda/status.hpp"
 #include "cuda_host/harness.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): these are CUDA's names.
+// NOLINTBEGIN(readability-identifier-naming): these are CUDA's names.
 #define threadIdx (::cuda_host::position().thread)
 #define blockIdx (::cuda_host::position().block)
 #define blockDim (::cuda_host::position().threads)
@@ -46,7 +46,7 @@ inline unsigned __ballot_sync(unsigned mask, bool vote) {
   for (unsigned lane = 0; lane < 32; ++lane) result |= static_cast<unsigned>(votes[lane] & 1) << lane;
   return result & mask;
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)
 
 namespace rankfold::cuda {
 
