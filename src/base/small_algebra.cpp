@@ -127,10 +127,20 @@ SmallSvd square_svd(SmallMatrix matrix) {
   std::vector<lapack_int> integers(8 * matrix.rows());
   // LAPACK factors the transpose, so its U is our right factor and its Vᵀ, read by rows, our left one.
   SmallSvd svd{SmallMatrix(order, order), std::vector<double>(order), SmallMatrix(order, order)};
+  bool converged = true;
   with_workspace("dgesdd", [&](double* work, const lapack_int* size, lapack_int* info) {
-    LAPACK_dgesdd("A", &order, &order, matrix.data(), &order, svd.values.data(), svd.right.data(), &order,
-                  svd.left.data(), &order, work, size, integers.data(), info);
+    LAPACK_dgesdd("A", &order, &order, SmallMatrix(matrix).data(), &order, svd.values.data(),
+                  svd.right.data(), &order, svd.left.data(), &order, work, size, integers.data(), info);
+    converged = *info <= 0;
+    *info = std::min(*info, 0);
   });
+  if (!converged) {
+    // Divide and conquer now and then fails on tight clusters. The QR iteration is much slower, but sure.
+    with_workspace("dgesvd", [&](double* work, const lapack_int* size, lapack_int* info) {
+      LAPACK_dgesvd("A", "A", &order, &order, matrix.data(), &order, svd.values.data(), svd.right.data(),
+                    &order, svd.left.data(), &order, work, size, info);
+    });
+  }
   svd.right = svd.right.transposed();
   return svd;
 }
