@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 
 FLOAT32, FLOAT64 = 1, 2
 TFIDF, COUNT = 0, 1
+CSR, ROW_MAJOR = 0, 2
 KL = 1
 
 Matrix = csr_array | NDArray[Any]
@@ -35,7 +36,10 @@ class _TextOptions(ctypes.Structure):
 
 class _Arrays(ctypes.Structure):
     _fields_ = _fields(
-        (c_int64, "rows cols nonzeros"), (c_void_p, "offsets columns values"), (c_int32, "precision")
+        (c_int32, "layout"),
+        (c_int64, "rows cols nonzeros"),
+        (c_void_p, "offsets indices values"),
+        (c_int32, "offset_bits index_bits precision"),
     )
 
 
@@ -125,7 +129,7 @@ class Rankfold:
         csr = _Arrays(sizeof(_Arrays))
         self._call("matrix_get_arrays", matrix, byref(csr))
         values = matrix.array(csr.values, (csr.nonzeros,), "<f8")
-        columns = matrix.array(csr.columns, (csr.nonzeros,), "<i4")
+        columns = matrix.array(csr.indices, (csr.nonzeros,), "<i4")
         offsets = matrix.array(csr.offsets, (csr.rows + 1,), "<i8")
         if csr.nonzeros < 2**31:
             offsets = offsets.astype(np.int32)
@@ -154,12 +158,13 @@ class Rankfold:
     @contextmanager
     def _borrowed(self, x: Matrix) -> Iterator[_Handle]:
         precision = {"float32": FLOAT32, "float64": FLOAT64}[x.dtype.name]
-        if isinstance(x, np.ndarray):
-            arrays = [None, None, np.ascontiguousarray(x)]
-        else:
-            arrays = [np.asarray(x.indptr, np.int64), np.asarray(x.indices, np.int32), x.data]
-        addresses = [None if array is None else array.ctypes.data for array in arrays]
-        described = _Arrays(sizeof(_Arrays), *x.shape, x.size, *addresses, precision)
+        described = _Arrays(sizeof(_Arrays), ROW_MAJOR, *x.shape, x.size, precision=precision)
+        values = np.ascontiguousarray(x if isinstance(x, np.ndarray) else x.data)
+        described.values = values.ctypes.data
+        if not isinstance(x, np.ndarray):
+            described.layout = CSR
+            described.offsets, described.offset_bits = x.indptr.ctypes.data, 8 * x.indptr.itemsize
+            described.indices, described.index_bits = x.indices.ctypes.data, 8 * x.indices.itemsize
         yield self._create("matrix_from_arrays", "matrix", self._context, byref(described))
 
     def _options(self, name: str, kind: type[Options], **values: object) -> Options:

@@ -71,6 +71,17 @@ endif()
 
 include_directories(SYSTEM ${CBLAS_INCLUDE_DIR} ${LAPACK_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR}
                            ${TURBOJPEG_INCLUDE_DIR} ${EXIF_INCLUDE_DIR})
-if(EXISTS ${RANKFOLD_DEPS})
-  list(APPEND CMAKE_BUILD_RPATH ${RANKFOLD_DEPS}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
-endif()
+
+# The unpacked libraries lie in lib/rankfold, here as in an installed tree.
+file(GLOB unpacked ${RANKFOLD_DEPS}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/*.so.* ${RANKFOLD_DEPS}/lib/${CMAKE_LIBRARY_ARCHITECTURE}/*.so.*
+     ${RANKFOLD_DEPS}/usr/lib/${openblas_folder}/libopenblas.so.*)
+list(FILTER unpacked INCLUDE REGEX "\\.so\\.[0-9]+(\\.0)?$")
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rankfold)
+foreach(library IN LISTS unpacked)
+  cmake_path(GET library FILENAME name)
+  file(REAL_PATH ${library} target)
+  if(EXISTS ${target} AND NOT EXISTS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rankfold/${name})
+    file(CREATE_LINK ${target} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rankfold/${name} COPY_ON_ERROR)
+  endif()
+endforeach()
+list(APPEND CMAKE_BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rankfold)

@@ -1,5 +1,5 @@
 rankfold_library(base
-  SOURCES base/buffer.cpp base/csr.cpp base/parallel.cpp base/small_algebra.cpp base/host_matrix.cpp
+  SOURCES base/buffer.cpp base/column_means.cpp base/csr.cpp base/parallel.cpp base/small_algebra.cpp base/host_matrix.cpp
   PUBLIC fmt::fmt OpenMP::OpenMP_CXX
   PRIVATE LAPACK::LAPACK)
 target_include_directories(rankfold_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -15,7 +15,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS text/stop-words-e
 file(READ text/stop-words-english.txt stop_words)
 file(CONFIGURE OUTPUT generated/stop_words_english.inc CONTENT "R\"(${stop_words})\"\n")
 rankfold_library(text
-  SOURCES text/ascii_scan.cpp text/counts.cpp text/stop_words.cpp text/unicode_words.cpp text/vectorize.cpp
+  SOURCES text/ascii_scan.cpp text/counts.cpp text/stop_words.cpp text/term_limits.cpp text/unicode_words.cpp text/vectorize.cpp
           text/vocabulary.cpp text/weighting.cpp
   PUBLIC rankfold_base
   PRIVATE rankfold_highway hwy::hwy_contrib ICU::uc tsl::robin_map)
@@ -29,14 +29,14 @@ rankfold_library(io
   PRIVATE ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json simdjson::simdjson PNG::PNG
           ${TURBOJPEG_LIBRARY} ${EXIF_LIBRARY})
 
-rankfold_library(operators SOURCES operators/centered_operator.cpp operators/compact_terms.cpp PUBLIC rankfold_api)
+rankfold_library(operators SOURCES operators/compact_terms.cpp PUBLIC rankfold_api)
 
 rankfold_library(solvers
   SOURCES solvers/exact_svd.cpp solvers/lanczos.cpp solvers/nmf.cpp solvers/nmf_descent.cpp solvers/nmf_objective.cpp
           solvers/nmf_starts.cpp solvers/orthonormalize.cpp solvers/svd.cpp solvers/triplets.cpp
   PUBLIC rankfold_operators)
 
-rankfold_library(topics SOURCES topics/top_terms.cpp PUBLIC rankfold_base)
+rankfold_library(topics SOURCES topics/top_terms.cpp topics/variance.cpp PUBLIC rankfold_base)
 
 rankfold_library(runtime
   SOURCES runtime/compress.cpp runtime/devices.cpp runtime/fit_nmf.cpp runtime/fit_svd.cpp runtime/gpu_module.cpp
@@ -45,12 +45,15 @@ rankfold_library(runtime
   PRIVATE rankfold_cpu rankfold_reference rankfold_topics ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime/gpu_module.cpp PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")
 
-add_library(rankfold SHARED capi/context.cpp capi/factorizations.cpp capi/matrices.cpp capi/models.cpp)
+add_library(rankfold SHARED capi/arrays.cpp capi/context.cpp capi/factorizations.cpp capi/matrices.cpp capi/models.cpp capi/terms.cpp)
 add_library(rankfold::rankfold ALIAS rankfold)
-target_include_directories(rankfold PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_sources(rankfold PUBLIC FILE_SET HEADERS BASE_DIRS ../include FILES ../include/rankfold/rankfold.h
+               ../include/rankfold/rankfold.hpp)
 target_link_libraries(rankfold PRIVATE rankfold_io rankfold_runtime rankfold_text rankfold_topics)
-target_link_options(rankfold PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/capi/exports.map)
-set_target_properties(rankfold PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_options(rankfold PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/capi/exports.map
+                    # OpenMP's idle threads would outlive the code that they run.
+                    LINKER:-z,nodelete)
+set_target_properties(rankfold PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_executable(rankfold_cli cli/arguments.cpp cli/commands.cpp cli/job.cpp cli/main.cpp cli/model_output.cpp
    cli/plain_output.cpp cli/terminal.cpp)

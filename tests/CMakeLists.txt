@@ -26,7 +26,15 @@ if(RANKFOLD_HAS_CUDA)
   add_dependencies(harness_tests rankfold_cuda_on_host)
 endif()
 
-rankfold_test(c_interface_tests SOURCES c_interface_test.cpp LIBRARIES rankfold)
-add_library(header_is_c OBJECT header_is_c.c)
-target_link_libraries(header_is_c PRIVATE rankfold)
-target_compile_options(header_is_c PRIVATE -std=c99 -pedantic-errors)
+rankfold_test(interface_tests SOURCES c_interface_test.cpp cpp_interface_test.cpp LIBRARIES rankfold OpenMP::OpenMP_CXX)
+
+# Built here so that the linters see them. tests/cli/test_install.py builds them against the installed package.
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+
+# The Python package as a wheel lays it out, for the tests and benchmarks: PYTHONPATH=build/python.
+file(GLOB python_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/rankfold/*.py)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python/rankfold)
+foreach(part IN LISTS python_sources CMAKE_RUNTIME_OUTPUT_DIRECTORY CMAKE_LIBRARY_OUTPUT_DIRECTORY)
+  cmake_path(GET part FILENAME name)
+  file(CREATE_LINK ${part} ${PROJECT_BINARY_DIR}/python/rankfold/${name} SYMBOLIC)
+endforeach()

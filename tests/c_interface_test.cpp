@@ -66,8 +66,9 @@ TEST_F(CInterface, FactorizesTheCallersMatrix) {
   const std::array<int64_t, 4> offsets{0, 1, 3, 3};
   const std::array<int32_t, 3> columns{0, 1, 0};
   const std::array<float, 3> values{3, 5, 4};
-  const rankfold_arrays csr{sizeof csr,      3, 2, 3, offsets.data(), columns.data(), values.data(),
-                            RANKFOLD_FLOAT32};
+  const rankfold_arrays csr{
+      sizeof csr, RANKFOLD_CSR,    3, 2, 3, offsets.data(), columns.data(), values.data(), 64,
+      32,         RANKFOLD_FLOAT32};
   rankfold_matrix_free(matrix_);
   ASSERT_EQ(rankfold_matrix_from_arrays(context_, &csr, &matrix_), RANKFOLD_OK);
   ASSERT_EQ(rankfold_svd(context_, matrix_, &svd_, &model_), RANKFOLD_OK);

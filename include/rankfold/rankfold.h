@@ -106,6 +106,9 @@ RANKFOLD_API rankfold_status rankfold_corpus_read(rankfold_context* context, con
 RANKFOLD_API rankfold_status rankfold_corpus_from_texts(rankfold_context* context, const char* const* texts,
                                                         const size_t* lengths, int64_t count,
                                                         rankfold_corpus** corpus);
+
+/* The same for documents that you have tokenized: each token is followed by the byte 0xFF, and holds no NUL. */
+RANKFOLD_API rankfold_status rankfold_corpus_from_tokens(rankfold_context* context, const char* const* tokens, const size_t* lengths, int64_t count, rankfold_corpus** corpus);
 RANKFOLD_API void rankfold_corpus_free(rankfold_corpus* corpus);
 
 /* Matrices */
@@ -133,6 +136,8 @@ typedef struct rankfold_text_options {
   rankfold_weighting weighting;
   /* "english" (the default), "none", or the path of a UTF-8 file of words. */
   const char* stop_words;
+  /* If not NULL, the words themselves, in place of `stop_words`. */
+  const char* stop_word_text;
 } rankfold_text_options;
 
 RANKFOLD_API void rankfold_text_options_init(rankfold_text_options* options, size_t size);
@@ -142,24 +147,38 @@ RANKFOLD_API rankfold_status rankfold_vectorize(rankfold_context* context, const
                                                 const rankfold_text_options* options,
                                                 rankfold_matrix** matrix);
 
-/* Compressed sparse rows: row i has the entries offsets[i] to offsets[i + 1] - 1. With NULL for both
- * `offsets` and `columns` the matrix is dense, and `values` holds its rows * cols entries row by row. */
+typedef enum rankfold_layout {
+  RANKFOLD_CSR = 0,
+  RANKFOLD_CSC = 1,
+  RANKFOLD_ROW_MAJOR = 2,
+  RANKFOLD_COLUMN_MAJOR = 3
+} rankfold_layout;
+
+/* A matrix in host memory. Sparse row (CSR) or column (CSC) i has the entries offsets[i] to offsets[i + 1]
+ * - 1. A dense matrix has only `values`, without gaps. */
 typedef struct rankfold_arrays {
   size_t size;
+  rankfold_layout layout;
   int64_t rows;
   int64_t cols;
+  /* The length of `values`. */
   int64_t nonzeros;
-  const int64_t* offsets;
-  const int32_t* columns;
+  const void* offsets;
+  const void* indices;
   const void* values;
+  /* Each is 32 or 64. */
+  int32_t offset_bits;
+  int32_t index_bits;
   rankfold_precision precision;
 } rankfold_arrays;
 
-/* Checks the arrays and borrows them, so they must outlive the matrix, unchanged. Columns may come in any
+/* Checks the arrays and may borrow them, so they must outlive the matrix, unchanged. Indices may come in any
  * order, and repeated ones add up. */
 RANKFOLD_API rankfold_status rankfold_matrix_from_arrays(rankfold_context* context,
                                                          const rankfold_arrays* arrays,
                                                          rankfold_matrix** matrix);
+
+/* The layout is RANKFOLD_CSR, with 64-bit offsets and ascending 32-bit indices, or RANKFOLD_ROW_MAJOR. */
 RANKFOLD_API rankfold_status rankfold_matrix_get_arrays(const rankfold_matrix* matrix,
                                                         rankfold_arrays* arrays);
 
@@ -167,6 +186,10 @@ RANKFOLD_API rankfold_status rankfold_matrix_get_arrays(const rankfold_matrix* m
 RANKFOLD_API rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path,
                                                   const rankfold_read_options* options,
                                                   rankfold_matrix** matrix);
+
+/* The same matrix, on which fits leave their working copy for the next: on a GPU, one upload for each precision.
+ * The copies are freed with it. */
+RANKFOLD_API rankfold_status rankfold_matrix_prepare(const rankfold_matrix* matrix, rankfold_matrix** prepared);
 
 /* Takes the entries of `counts` for counts. The result may share its arrays. */
 RANKFOLD_API rankfold_status rankfold_matrix_weigh(rankfold_context* context, const rankfold_matrix* counts,
@@ -179,6 +202,38 @@ RANKFOLD_API const char* rankfold_matrix_term(const rankfold_matrix* matrix, int
 RANKFOLD_API rankfold_status rankfold_matrix_save(rankfold_context* context, const rankfold_matrix* matrix,
                                                   const char* path);
 RANKFOLD_API void rankfold_matrix_free(rankfold_matrix* matrix);
+
+/* The steps of rankfold_vectorize, one at a time */
+
+typedef struct rankfold_vocabulary rankfold_vocabulary;
+
+/* Terms travel together, in column order and each followed by a NUL. `bytes` is their length in all. */
+RANKFOLD_API const char* rankfold_matrix_terms(const rankfold_matrix* matrix, size_t* bytes);
+RANKFOLD_API rankfold_status rankfold_vocabulary_create(const char* terms, size_t bytes, rankfold_vocabulary** vocabulary);
+RANKFOLD_API void rankfold_vocabulary_free(rankfold_vocabulary* vocabulary);
+
+/* Counts the terms of the vocabulary, and no others. */
+RANKFOLD_API rankfold_status rankfold_count(rankfold_context* context, const rankfold_corpus* corpus, const rankfold_vocabulary* vocabulary, rankfold_matrix** counts);
+
+typedef struct rankfold_term_limits {
+  size_t size;
+  /* The fewest and the most documents that may have a term, each as a number or as a share. */
+  double min_df;
+  double max_df;
+  int32_t min_df_is_share;
+  int32_t max_df_is_share;
+  /* Keeps this many of the commonest terms, and the earlier column among equals. 0 keeps all. */
+  int64_t max_terms;
+} rankfold_term_limits;
+
+RANKFOLD_API void rankfold_term_limits_init(rankfold_term_limits* limits, size_t size);
+RANKFOLD_API rankfold_status rankfold_matrix_limit_terms(rankfold_context* context, const rankfold_matrix* counts, const rankfold_term_limits* limits, rankfold_matrix** matrix);
+
+typedef enum rankfold_norm { RANKFOLD_NORM_NONE = 0, RANKFOLD_NORM_L1 = 1, RANKFOLD_NORM_L2 = 2 } rankfold_norm;
+
+/* scikit-learn's TfidfTransformer. `idf` has a value for each column; rankfold_tfidf also takes NULL for none. */
+RANKFOLD_API rankfold_status rankfold_idf(rankfold_context* context, const rankfold_matrix* counts, int smooth, double* idf);
+RANKFOLD_API rankfold_status rankfold_tfidf(rankfold_context* context, const rankfold_matrix* counts, const double* idf, int sublinear, rankfold_norm norm, rankfold_matrix** matrix);
 
 /* Factorizations. One that misses its tolerance still succeeds: see `converged` in rankfold_model_info. */
 
@@ -312,9 +367,24 @@ typedef struct rankfold_model_info {
   double objective;
   /* NMF with restarts: each topic's mean cosine with its closest in each other fit. Otherwise NULL. */
   const double* stability;
+  /* NMF: the penalties l1 * sum(f) + l2 * sum(f^2) / 2 on W and on H. */
+  double l1_w;
+  double l2_w;
+  double l1_h;
+  double l2_h;
+  double tolerance;
+  uint64_t seed;
 } rankfold_model_info;
 
 RANKFOLD_API rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_model_info* info);
+
+/* The reverse: copies all but `left_vectors` and `spectrum`. With no `documents`, the model can transform but cannot
+ * be saved. */
+RANKFOLD_API rankfold_status rankfold_model_create(rankfold_context* context, const rankfold_model_info* info, rankfold_model** model);
+
+/* Fills two arrays of k: the variance of each topic's weights, and its share of the variance of `matrix`, which is
+ * what the model was fitted on. */
+RANKFOLD_API rankfold_status rankfold_model_variance(rankfold_context* context, const rankfold_model* model, const rankfold_matrix* matrix, double* variances, double* shares);
 
 typedef enum rankfold_pole { RANKFOLD_POSITIVE = 0, RANKFOLD_NEGATIVE = 1 } rankfold_pole;
 
@@ -326,6 +396,7 @@ RANKFOLD_API rankfold_status rankfold_model_top_terms(rankfold_context* context,
 
 /* NULL if the column has no name. */
 RANKFOLD_API const char* rankfold_model_term(const rankfold_model* model, int64_t column);
+RANKFOLD_API const char* rankfold_model_terms(const rankfold_model* model, size_t* bytes);
 
 /* Writes .npz. With NULL for `model` it only checks that `path` could be written. */
 RANKFOLD_API rankfold_status rankfold_model_save(rankfold_context* context, const rankfold_model* model,

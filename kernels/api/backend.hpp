@@ -43,6 +43,8 @@ struct Workload {
   /// The widest block in multiply_normal, or 0.
   Index normal_width = 0;
   bool updates_factors = false;
+  /// Whether the matrix is on the device already.
+  bool is_uploaded = false;
   /// The widest block of all, and so the order of the largest small problem.
   Index order = 0;
 };

@@ -62,6 +62,7 @@ class CudaBackend final : public Backend<T> {
     Index total = DeviceCsr<T>::bytes(work.rows, work.nonzeros) +
                   DeviceCsr<T>::bytes(work.cols, work.nonzeros) + std::max(blocks, while_transposing);
     if (work.dense) total = work.nonzeros * kBytes<T> + blocks;
+    if (work.is_uploaded) total = blocks;
     for (const auto& [scratch, bytes] : plan) total += bytes;
     require_free_memory(total);
     for (const auto& [scratch, bytes] : plan) scratch->template get<char>(bytes);

@@ -9,7 +9,10 @@
 
 namespace rankfold {
 
-/// Documents in memory, as valid UTF-8.
+/// Ends each token of a tokenized document. It is never part of UTF-8.
+inline constexpr char kTokenEnd = '\xFF';
+
+/// Documents in memory, as valid UTF-8 unless they are tokenized.
 struct Corpus {
   /// Where they came from, for messages.
   std::string source;
@@ -17,6 +20,8 @@ struct Corpus {
   StringList ids;
   /// What `texts` point into.
   std::vector<Buffer<char>> storage;
+  /// Whether the texts are already tokens, none of which holds a NUL.
+  bool is_tokenized = false;
 };
 
 }  // namespace rankfold

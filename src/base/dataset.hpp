@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cache.hpp"
 #include "base/host_matrix.hpp"
 #include "base/string_list.hpp"
 
@@ -35,6 +36,7 @@ struct TermLabels {
   TermWeights weights;
   /// Nothing unless the matrix came from text.
   std::optional<std::vector<std::string>> stop_words;
+  Cache cache;
 };
 
 struct Dataset {
@@ -42,6 +44,8 @@ struct Dataset {
   std::shared_ptr<const TermLabels> terms = std::make_shared<TermLabels>();
   /// Empty if the rows have no names.
   std::shared_ptr<const StringList> document_ids = std::make_shared<StringList>();
+  /// If not null, solves leave their working copies of the matrix here for one another.
+  std::shared_ptr<const Cache> uploads;
 };
 
 }  // namespace rankfold

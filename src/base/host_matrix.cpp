@@ -140,7 +140,7 @@ void HostMatrix::adopt(View matrix) {
   const Survey found = survey(matrix.values, matrix.nonzeros(), 1);
   if (!std::isfinite(found.squared_norm)) {
     reject_entries(
-        matrix, [](Index /*col*/, double value) { return !std::isfinite(value); }, "values must be finite");
+        matrix, [](Index /*col*/, double value) { return !std::isfinite(value); }, "values must not be NaN or infinite");
   }
   view_ = matrix;
   has_negative_ = found.lowest < 0;
@@ -149,6 +149,20 @@ void HostMatrix::adopt(View matrix) {
   scaled_squared_norm_ =
       scale_ == 1 ? found.squared_norm : survey(matrix.values, matrix.nonzeros(), scale_).squared_norm;
 }
+
+template <class T>
+HostMatrix HostMatrix::from_columns(const CsrView<T>& columns) {
+  try {
+    check_offsets(columns);
+    check_columns(columns);
+  } catch (const Error& error) {
+    throw Error(error.kind(), fmt::format("read as the CSR form of its transpose, {}", error.what()));
+  }
+  return HostMatrix(transpose(columns));
+}
+
+template HostMatrix HostMatrix::from_columns(const CsrView<float>&);
+template HostMatrix HostMatrix::from_columns(const CsrView<double>&);
 
 Index HostMatrix::rows() const {
   return std::visit([](const auto& matrix) { return matrix.rows; }, view_);

@@ -23,6 +23,10 @@ class HostMatrix {
   explicit HostMatrix(DenseMatrix<T>&& owned)
       : HostMatrix(std::make_shared<const DenseMatrix<T>>(std::move(owned))) {}
 
+  /// A copy of the matrix whose columns are the rows of `columns`.
+  template <class T>
+  static HostMatrix from_columns(const CsrView<T>& columns);
+
   [[nodiscard]] const AnyMatrixView& view() const { return view_; }
   [[nodiscard]] Index rows() const;
   [[nodiscard]] Index cols() const;

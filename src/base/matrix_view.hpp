@@ -65,9 +65,12 @@ std::vector<double> sum_by_column(const View& matrix, const Term& term) {
   SmallMatrix parts(tasks, matrix.cols);
   parallel_for(tasks, [&](Index task) {
     const Range rows = row_share(matrix, task, tasks);
+    // Its own, because with few columns the tasks' rows of `parts` share a cache line.
+    std::vector<double> sums(matrix.cols);
     for (Index row = rows.begin; row < rows.end; ++row) {
-      for_each_in_row(matrix, row, [&](Index col, double value) { parts(task, col) += term(col, value); });
+      for_each_in_row(matrix, row, [&](Index col, double value) { sums[col] += term(col, value); });
     }
+    std::ranges::copy(sums, &parts(task, 0));
   });
   return parts.column_sums();
 }

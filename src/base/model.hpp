@@ -55,6 +55,9 @@ struct Model {
   /// Empty without restarts.
   std::vector<double> stability;
 
+  /// What `transform` has put on devices.
+  Cache uploads;
+
   [[nodiscard]] bool is_float32() const { return std::holds_alternative<DenseMatrix<float>>(term_topics); }
 };
 

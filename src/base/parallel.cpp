@@ -1,12 +1,21 @@
 #include "base/parallel.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
 
 namespace rankfold {
+
+namespace {
+
+/// libgomp's threads do not survive a fork, and the child would wait for them for ever.
+[[maybe_unused]] const int kForkHandler =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+
+}  // namespace
 
 int thread_count() { return omp_get_max_threads(); }
 

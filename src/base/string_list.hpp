@@ -17,6 +17,9 @@ class StringList {
     return {bytes_.data() + starts_[i], bytes_.data() + starts_[i + 1] - 1};
   }
 
+  /// Every string with its NUL.
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
   void push_back(std::string_view text) {
     bytes_.append(text).push_back('\0');
     starts_.push_back(std::ssize(bytes_));

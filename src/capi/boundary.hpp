@@ -22,6 +22,10 @@ struct rankfold_corpus : rankfold::Corpus {};
 struct rankfold_matrix : rankfold::Dataset {};
 struct rankfold_model : rankfold::Model {};
 
+struct rankfold_vocabulary {
+  std::shared_ptr<const rankfold::TermLabels> labels;
+};
+
 namespace rankfold::capi {
 
 /// Turns whatever `body` throws into a status and this thread's message.
@@ -88,6 +92,12 @@ void fill_struct(const Struct& value, Struct* target, const char* name) {
                 fmt::format("set `{}->size` to the size of the struct first", name));
   }
   write_struct(value, target, target->size);
+}
+
+inline const char* terms_of(const TermLabels* labels, std::size_t* bytes) {
+  const std::string_view all = labels != nullptr ? labels->vocabulary.bytes() : "";
+  if (bytes != nullptr) *bytes = all.size();
+  return all.data();
 }
 
 inline const char* term_of(const TermLabels& labels, Index column) {

@@ -1,4 +1,4 @@
-// Corpora, and the matrices made from them or from the caller's arrays.
+// Corpora, and the matrices made from them or read from files.
 #include <fmt/format.h>
 
 #include "base/parallel.hpp"
@@ -31,36 +31,23 @@ std::string stop_word_list(const std::string& choice, const Monitor& monitor) {
   return std::string(without_byte_order_mark(list.view()));
 }
 
-template <class T>
-AnyMatrixView view_of(const rankfold_arrays& given) {
-  check_dimensions(given.rows, given.cols);
-  const auto* values = static_cast<const T*>(given.values);
-  if (given.offsets == nullptr && given.columns == nullptr)
-    return DenseView<T>{given.rows, given.cols, require(values, "values")};
-  if (const Index last = require(given.offsets, "offsets")[given.rows]; last != given.nonzeros) {
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("the last row offset is {}, but there are {} nonzeros", last, given.nonzeros));
-  }
-  if (given.nonzeros > 0) {
-    require(given.columns, "columns");
-    require(values, "values");
-  }
-  return CsrView<T>{given.rows, given.cols, given.offsets, given.columns, values};
-}
-
-template <class View>
-rankfold_arrays arrays_of(const View& view) {
-  rankfold_arrays arrays{
-      .rows = view.rows,
-      .cols = view.cols,
-      .nonzeros = view.nonzeros(),
-      .values = view.values,
-      .precision = std::is_same_v<typename View::Value, float> ? RANKFOLD_FLOAT32 : RANKFOLD_FLOAT64};
-  if constexpr (!kIsDense<View>) {
-    arrays.offsets = view.offsets;
-    arrays.columns = view.columns;
-  }
-  return arrays;
+rankfold_status borrow_corpus(rankfold_context* context, const char* const* texts, const size_t* lengths, int64_t count, bool is_tokenized, rankfold_corpus** corpus) {
+  return guard(context, [&](const Monitor& /*monitor*/) {
+    rankfold_corpus*& result = output(corpus, "corpus");
+    Corpus borrowed{"the corpus", std::vector<std::string_view>(at_least(count, 1, "the number of texts")), {}, {}, is_tokenized};
+    require(texts, "texts");
+    parallel_ranges(count, 256, [&](Range share) {
+      for (Index i = share.begin; i < share.end; ++i) {
+        require(texts[i], "an element of texts");
+        const std::string_view text = borrowed.texts[i] = {texts[i], lengths != nullptr ? lengths[i] : std::strlen(texts[i])};
+        if (is_tokenized ? text.find('\0') != std::string_view::npos : !is_utf8(text)) {
+          throw Error(ErrorKind::invalid_input, fmt::format("texts[{}] {}", i, is_tokenized ? "has a token with a NUL" : "is not valid UTF-8"));
+        }
+      }
+    });
+    for (Index i = 1; i <= count; ++i) borrowed.ids.push_back(fmt::format_int(i).c_str());
+    result = new rankfold_corpus{std::move(borrowed)};
+  });
 }
 
 }  // namespace
@@ -94,25 +81,12 @@ rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path
   });
 }
 
-rankfold_status rankfold_corpus_from_texts(rankfold_context* context, const char* const* texts,
-                                           const size_t* lengths, int64_t count, rankfold_corpus** corpus) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    rankfold_corpus*& result = output(corpus, "corpus");
-    require(texts, "texts");
-    Corpus borrowed{
-        "the corpus", std::vector<std::string_view>(at_least(count, 1, "the number of texts")), {}, {}};
-    parallel_ranges(count, 256, [&](Range share) {
-      for (Index i = share.begin; i < share.end; ++i) {
-        require(texts[i], "an element of texts");
-        borrowed.texts[i] = {texts[i], lengths != nullptr ? lengths[i] : std::strlen(texts[i])};
-        if (!is_utf8(borrowed.texts[i])) {
-          throw Error(ErrorKind::invalid_input, fmt::format("texts[{}] is not valid UTF-8", i));
-        }
-      }
-    });
-    for (Index i = 1; i <= count; ++i) borrowed.ids.push_back(fmt::format_int(i).c_str());
-    result = new rankfold_corpus{std::move(borrowed)};
-  });
+rankfold_status rankfold_corpus_from_texts(rankfold_context* context, const char* const* texts, const size_t* lengths, int64_t count, rankfold_corpus** corpus) {
+  return borrow_corpus(context, texts, lengths, count, false, corpus);
+}
+
+rankfold_status rankfold_corpus_from_tokens(rankfold_context* context, const char* const* tokens, const size_t* lengths, int64_t count, rankfold_corpus** corpus) {
+  return borrow_corpus(context, tokens, lengths, count, true, corpus);
 }
 
 void rankfold_corpus_free(rankfold_corpus* corpus) { delete corpus; }
@@ -126,32 +100,9 @@ rankfold_status rankfold_vectorize(rankfold_context* context, const rankfold_cor
   return guard(context, [&](const Monitor& monitor) {
     rankfold_matrix*& result = output(matrix, "matrix");
     const rankfold_text_options given = read_struct(options, kTextDefaults);
-    const std::string stop_words =
-        stop_word_list(given.stop_words != nullptr ? given.stop_words : kTextDefaults.stop_words, monitor);
+    const std::string stop_words = given.stop_word_text != nullptr ? given.stop_word_text : stop_word_list(given.stop_words != nullptr ? given.stop_words : kTextDefaults.stop_words, monitor);
     const auto weighting = static_cast<Weighting>(enumerator(given.weighting, RANKFOLD_BM25, "weighting"));
     result = new rankfold_matrix{vectorize(*require(corpus, "corpus"), {weighting, stop_words}, monitor)};
-  });
-}
-
-rankfold_status rankfold_matrix_from_arrays(rankfold_context* context, const rankfold_arrays* arrays,
-                                            rankfold_matrix** matrix) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    rankfold_matrix*& result = output(matrix, "matrix");
-    const rankfold_arrays given = read_struct(require(arrays, "arrays"), {});
-    if (enumerator(given.precision, RANKFOLD_FLOAT64, "precision") == RANKFOLD_PRECISION_AUTO) {
-      throw Error(ErrorKind::invalid_argument,
-                  "`precision` must say whether the values are float32 or float64");
-    }
-    result = new rankfold_matrix{
-        {HostMatrix(given.precision == RANKFOLD_FLOAT32 ? view_of<float>(given) : view_of<double>(given))}};
-  });
-}
-
-rankfold_status rankfold_matrix_get_arrays(const rankfold_matrix* matrix, rankfold_arrays* arrays) {
-  return guard([&] {
-    fill_struct(std::visit([](const auto& view) { return arrays_of(view); },
-                           require(matrix, "matrix")->matrix.view()),
-                arrays, "arrays");
   });
 }
 
@@ -167,6 +118,13 @@ rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path
     result = new rankfold_matrix{
         read_matrix(require(path, "path"),
                     {or_empty(given.format), or_empty(given.vocabulary), given.transpose != 0}, monitor)};
+  });
+}
+
+rankfold_status rankfold_matrix_prepare(const rankfold_matrix* matrix, rankfold_matrix** prepared) {
+  return guard([&] {
+    rankfold_matrix*& result = output(prepared, "prepared");
+    result = new rankfold_matrix{{require(matrix, "matrix")->matrix, matrix->terms, matrix->document_ids, std::make_shared<Cache>()}};
   });
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/fit.hpp"
 #include "text/vectorize.hpp"
 #include "topics/top_terms.hpp"
+#include "topics/variance.hpp"
 
 using namespace rankfold;
 using namespace rankfold::capi;
@@ -26,7 +27,69 @@ rankfold_matrix* weights_of(rankfold_context* context, const Model& model, const
   return new rankfold_matrix{{.matrix = HostMatrix(std::move(weights)), .document_ids = data.document_ids}};
 }
 
+template <class T>
+AnyDenseMatrix copy_factor(const void* values, Index rows, const rankfold_model_info& info, const char* name) {
+  DenseMatrix<T> factor(rows, info.k);
+  if (rows == 0) return factor;
+  const HostMatrix checked(DenseView<T>{rows, info.k, static_cast<const T*>(require(values, name))});
+  if (info.kind == RANKFOLD_NMF) checked.require_non_negative("NMF");
+  std::copy_n(static_cast<const T*>(values), factor.size(), factor.data());
+  return factor;
+}
+
+Model model_of(const rankfold_model_info& info) {
+  const auto list = [](const double* values, Index count) { return std::vector(values, values + (values != nullptr ? count : 0)); };
+  const auto copy = enumerator(info.precision, RANKFOLD_FLOAT64, "precision") == RANKFOLD_FLOAT32 ? copy_factor<float> : copy_factor<double>;
+  const auto kind = static_cast<ModelKind>(enumerator(info.kind, RANKFOLD_NMF, "kind"));
+  check_dimensions(info.k, info.terms);
+  if (kind == ModelKind::svd) {
+    require(info.singular_values, "singular_values");
+    require(info.residuals, "residuals");
+  }
+  return {.kind = kind,
+          .term_topics = copy(info.term_topics, info.terms, info, "term_topics"),
+          .document_topics = copy(info.document_topics, at_least(info.documents, 0, "documents"), info, "document_topics"),
+          .term_labels = std::make_shared<TermLabels>(),
+          .document_ids = std::make_shared<StringList>(),
+          .documents = info.documents,
+          .terms = info.terms,
+          .rank = info.k,
+          .device = info.device != nullptr ? info.device : "",
+          .solver = info.solver != nullptr ? info.solver : "",
+          .seed = info.seed,
+          .tolerance = info.tolerance,
+          .iterations = info.iterations,
+          .converged = info.converged != 0,
+          .energy = info.energy,
+          .dead_topics = std::clamp<Index>(info.dead_topics, 0, info.k),
+          .singular_values = list(info.singular_values, info.k),
+          .residuals = list(info.residuals, info.k),
+          .mean = list(info.mean, info.terms),
+          .loss_kind = static_cast<Loss>(enumerator(info.loss_function, RANKFOLD_KL, "loss_function")),
+          .document_penalty = {info.l1_w, info.l2_w},
+          .term_penalty = {info.l1_h, info.l2_h},
+          .error = info.error,
+          .loss = info.loss,
+          .objective = info.objective,
+          .stability = list(info.stability, info.k)};
+}
+
 }  // namespace
+
+rankfold_status rankfold_model_create(rankfold_context* context, const rankfold_model_info* info, rankfold_model** model) {
+  return guard(context, [&](const Monitor& /*monitor*/) {
+    rankfold_model*& result = output(model, "model");
+    result = new rankfold_model{model_of(read_struct(require(info, "info"), {}))};
+  });
+}
+
+rankfold_status rankfold_model_variance(rankfold_context* context, const rankfold_model* model, const rankfold_matrix* matrix, double* variances, double* shares) {
+  return guard(context, [&](const Monitor& /*monitor*/) {
+    const TopicVariance found = topic_variance(*require(model, "model"), require(matrix, "matrix")->matrix);
+    std::ranges::copy(found.variances, require(variances, "variances"));
+    std::ranges::copy(found.shares, require(shares, "shares"));
+  });
+}
 
 rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_model_info* info) {
   return guard([&] {
@@ -53,7 +116,7 @@ rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_mo
                                       .loss_function = static_cast<rankfold_loss>(model->loss_kind),
                                       .loss = model->loss,
                                       .objective = model->objective,
-                                      .stability = data_of(model->stability)},
+                                      .stability = data_of(model->stability), .l1_w = model->document_penalty.l1, .l2_w = model->document_penalty.l2, .l1_h = model->term_penalty.l1, .l2_h = model->term_penalty.l2, .tolerance = model->tolerance, .seed = model->seed},
                                      info, "info");
   });
 }

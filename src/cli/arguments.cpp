@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "cli/library.hpp"
+#include "cli/failure.hpp"
 
 namespace rankfold::cli {
 namespace {
@@ -23,8 +23,7 @@ void add_choice(CLI::App& app, const std::string& name, Target& target,
   const auto choose = [name, names, choices, &target](const std::string& given) {
     const auto found = std::ranges::find(names, given);
     if (found == names.end()) {
-      throw Failure(kBadUsage,
-                    fmt::format("{} must be one of {}, not \"{}\"", name, fmt::join(names, ", "), given));
+      throw bad_usage(fmt::format("{} must be one of {}, not \"{}\"", name, fmt::join(names, ", "), given));
     }
     target = choices[found - names.begin()].second;
   };
@@ -38,8 +37,7 @@ Integer parse_integer(const std::string& name, const std::string& given, Integer
   Integer value = 0;
   const auto [end, error] = std::from_chars(given.data(), given.data() + given.size(), value);
   if (error != std::errc() || end != given.data() + given.size() || value < lowest) {
-    throw Failure(kBadUsage,
-                  fmt::format("{} must be a whole number from {} up, not \"{}\"", name, lowest, given));
+    throw bad_usage(fmt::format("{} must be a whole number from {} up, not \"{}\"", name, lowest, given));
   }
   return value;
 }
@@ -208,7 +206,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 /// Refuses options that would otherwise be ignored, and a result that would replace an input.
 void check_combinations(const Arguments& given) {
   const auto refuse_if = [](bool wrong, const char* message) {
-    if (wrong) throw Failure(kBadUsage, message);
+    if (wrong) throw bad_usage(message);
   };
   refuse_if(given.command == Command::svd && !given.k && !given.energy,
             "-k is required, unless --energy is given");
@@ -246,17 +244,17 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw Failure(kBadUsage, fmt::format("{} (see --help)", error.what()));
+    throw bad_usage(fmt::format("{} (see --help)", error.what()));
   }
   if (app.get_subcommands().empty()) {
-    throw Failure(kBadUsage,
-                  "give a command: nmf, svd, vectorize, transform, compress, verify or doctor (see --help)");
+    throw bad_usage(
+        "give a command: nmf, svd, vectorize, transform, compress, verify or doctor (see --help)");
   }
   if (arguments.command == Command::compress && arguments.output.empty()) {
     arguments.output =
         fmt::format("{}-rank{}.png", std::filesystem::path(arguments.input).stem().string(), *arguments.k);
     if (std::filesystem::exists(arguments.output)) {
-      throw Failure(kBadUsage, fmt::format("{} exists; name it with -o to replace it", arguments.output));
+      throw bad_usage(fmt::format("{} exists; name it with -o to replace it", arguments.output));
     }
   }
   check_combinations(arguments);

@@ -57,7 +57,7 @@ struct Arguments {
   std::optional<double> l1_ratio;
 };
 
-/// Nothing if it printed the help or the version. Throws a Failure for bad usage.
+/// Nothing if it printed the help or the version. Throws for bad usage.
 std::optional<Arguments> parse_arguments(int argc, const char* const* argv);
 
 }  // namespace rankfold::cli

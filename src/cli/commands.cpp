@@ -12,8 +12,8 @@ namespace {
 constexpr std::int64_t kTopicsBesideSpectrum = 10;
 
 template <class Options>
-Options solver_options(void (*init)(Options*, size_t), const Arguments& arguments) {
-  Options options = defaults(init);
+Options solver_options(const Arguments& arguments) {
+  Options options;
   options.k = arguments.k.value_or(RANKFOLD_ALL);
   options.precision = arguments.precision;
   options.seed = arguments.seed;
@@ -22,8 +22,8 @@ Options solver_options(void (*init)(Options*, size_t), const Arguments& argument
   return options;
 }
 
-rankfold_svd_options svd_options(const Arguments& arguments) {
-  rankfold_svd_options options = solver_options(rankfold_svd_options_init, arguments);
+SvdOptions svd_options(const Arguments& arguments) {
+  auto options = solver_options<SvdOptions>(arguments);
   options.solver = arguments.solver;
   options.block_width = arguments.block_width.value_or(options.block_width);
   options.oversamples = arguments.oversamples.value_or(options.oversamples);
@@ -33,13 +33,11 @@ rankfold_svd_options svd_options(const Arguments& arguments) {
   return options;
 }
 
-template <class Options, class Fit>
-Outcome factorize(Job& job, const Arguments& arguments, const rankfold_matrix* matrix, const Options& options,
-                  Fit fit) {
-  const auto model =
-      job.timed("factorize", [&] { return make(rankfold_model_free, fit, job.context(), matrix, &options); });
+template <class Fit>
+Outcome factorize(Job& job, const Arguments& arguments, const Fit& fit) {
+  const Model model = job.timed("factorize", fit);
   job.save<rankfold_model>(rankfold_model_save, model.get());
-  return job.finish(report_model(job, arguments, model.get()));
+  return job.finish(report_model(job, arguments, model));
 }
 
 Outcome svd(const Arguments& arguments) {
@@ -47,9 +45,9 @@ Outcome svd(const Arguments& arguments) {
   job.save(rankfold_model_save);
   const auto sketch = job.optional_matrix(arguments.sketch);
   const auto matrix = job.training_matrix();
-  rankfold_svd_options options = svd_options(arguments);
+  SvdOptions options = svd_options(arguments);
   options.sketch = sketch.get();
-  const rankfold_arrays shape = arrays_of(matrix.get());
+  const rankfold_arrays shape = matrix.arrays();
   const bool may_be_exact = options.solver == RANKFOLD_SVD_AUTO || options.solver == RANKFOLD_SVD_EXACT;
   // Thousands of vectors that no one will see would take most of the time.
   if (options.k == RANKFOLD_ALL && may_be_exact && !arguments.energy && arguments.output.empty() &&
@@ -58,7 +56,7 @@ Outcome svd(const Arguments& arguments) {
     options.solver = RANKFOLD_SVD_AUTO;
     options.with_spectrum = 1;
   }
-  return factorize(job, arguments, matrix.get(), options, rankfold_svd);
+  return factorize(job, arguments, [&] { return job.context().svd(matrix, options.k, options); });
 }
 
 Outcome nmf(const Arguments& arguments) {
@@ -66,7 +64,7 @@ Outcome nmf(const Arguments& arguments) {
   job.save(rankfold_model_save);
   const auto start_h = job.optional_matrix(arguments.start_h);
   const auto start_w = job.optional_matrix(arguments.start_w);
-  rankfold_nmf_options options = solver_options(rankfold_nmf_options_init, arguments);
+  auto options = solver_options<NmfOptions>(arguments);
   options.solver = arguments.nmf_solver;
   options.loss = arguments.loss;
   options.start = arguments.start;
@@ -76,37 +74,33 @@ Outcome nmf(const Arguments& arguments) {
   options.alpha_w = arguments.alpha_w;
   options.alpha_h = arguments.alpha_h.value_or(options.alpha_h);
   options.l1_ratio = arguments.l1_ratio.value_or(options.l1_ratio);
-  return factorize(job, arguments, job.training_matrix().get(), options, rankfold_nmf);
+  const Matrix matrix = job.training_matrix();
+  return factorize(job, arguments, [&] { return job.context().nmf(matrix, options.k, options); });
 }
 
 Outcome transform(const Arguments& arguments) {
   Job job(arguments);
   job.save(rankfold_weights_save);
-  const auto model = job.timed("load", [&] {
-    return make(rankfold_model_free, rankfold_model_load, job.context(), arguments.model.c_str());
-  });
-  const auto apply = [&](auto call, const auto& input, auto... options) {
-    return job.timed("transform", [&] {
-      return make(rankfold_matrix_free, call, job.context(), model.get(), input.get(), options...);
-    });
+  const auto model = job.timed("load", [&] { return job.context().load(arguments.model); });
+  const auto apply = [&](const auto&... input) {
+    return job.timed("transform", [&] { return job.context().transform(model, input...); });
   };
-  const auto weights = job.input_is_matrix()
-                           ? apply(rankfold_transform_matrix, job.read_matrix(), arguments.weighted ? 1 : 0)
-                           : apply(rankfold_transform_corpus, job.read_corpus());
+  const Matrix weights =
+      job.input_is_matrix() ? apply(job.read_matrix(), arguments.weighted) : apply(job.read_corpus());
   job.save<rankfold_matrix>(rankfold_weights_save, weights.get());
-  const rankfold_arrays shape = arrays_of(weights.get());
+  const rankfold_arrays shape = weights.arrays();
   job.result() = {{"documents", shape.rows}, {"k", shape.cols}, {"output", arguments.output}};
   return job.finish(kSuccess);
 }
 
 Outcome compress(const Arguments& arguments) {
   Job job(arguments);
-  const rankfold_svd_options options = svd_options(arguments);
+  const SvdOptions options = svd_options(arguments);
   rankfold_compression made{.size = sizeof made};
   {
     const DeferredInterrupts deferred;
-    check(
-        rankfold_compress(job.context(), arguments.input.c_str(), arguments.output.c_str(), &options, &made));
+    check(rankfold_compress(job.context().get(), arguments.input.c_str(), arguments.output.c_str(), &options,
+                            &made));
   }
   job.result() = {{"width", made.width},
                   {"height", made.height},
@@ -130,7 +124,7 @@ Outcome vectorize(const Arguments& arguments) {
 Outcome verify(const Arguments& arguments) {
   Job job(arguments);
   const auto matrix = job.training_matrix();
-  const rankfold_svd_options options = svd_options(arguments);
+  const SvdOptions options = svd_options(arguments);
   const auto add_check = [](void* user, const rankfold_check* found) {
     constexpr std::array kVerdicts{"pass", "fail", "not applicable"};
     const bool measured = found->verdict != RANKFOLD_NOT_APPLICABLE;
@@ -144,7 +138,7 @@ Outcome verify(const Arguments& arguments) {
                                 {"verdict", kVerdicts.at(found->verdict)}});
   };
   check(job.timed("factorize", [&] {
-    return rankfold_verify(job.context(), matrix.get(), &options, add_check, &job.result());
+    return rankfold_verify(job.context().get(), matrix.get(), &options, add_check, &job.result());
   }));
   return job.finish(job.result()["agrees"] ? kSuccess : kNotAccurate);
 }

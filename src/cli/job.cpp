@@ -7,8 +7,8 @@ namespace {
 
 const char* or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
 
-Owner<rankfold_context> make_context(const Arguments& arguments) {
-  rankfold_context_options options = defaults(rankfold_context_options_init);
+ContextOptions context_options(const Arguments& arguments) {
+  ContextOptions options;
   options.device = or_null(arguments.device);
   options.threads = arguments.threads;
   options.on_progress = [](void* /*user*/, const char* /*phase*/, int64_t /*done*/, int64_t /*total*/) {
@@ -23,62 +23,56 @@ Owner<rankfold_context> make_context(const Arguments& arguments) {
       print_message(fmt::format("warning: {}", message));
     };
   }
-  return make(rankfold_context_free, rankfold_context_create, &options);
+  return options;
 }
 
 }  // namespace
 
-Job::Job(const Arguments& arguments) : arguments_(arguments), context_(make_context(arguments)) {}
+Job::Job(const Arguments& arguments) : arguments_(arguments), context_(context_options(arguments)) {}
 
 bool Job::input_is_matrix() const {
   return rankfold_names_matrix(arguments_.input.c_str(), or_null(arguments_.format)) != 0;
 }
 
-rankfold_read_options Job::read_options() const {
-  return {sizeof(rankfold_read_options),  or_null(arguments_.format),   or_null(arguments_.encoding),
-          or_null(arguments_.text_field), or_null(arguments_.id_field), or_null(arguments_.vocabulary),
-          arguments_.transpose ? 1 : 0};
+ReadOptions Job::read_options() const {
+  ReadOptions options;
+  options.format = or_null(arguments_.format);
+  options.encoding = or_null(arguments_.encoding);
+  options.text_field = or_null(arguments_.text_field);
+  options.id_field = or_null(arguments_.id_field);
+  options.vocabulary = or_null(arguments_.vocabulary);
+  options.transpose = arguments_.transpose ? 1 : 0;
+  return options;
 }
 
-Owner<rankfold_corpus> Job::read_corpus() {
-  const rankfold_read_options options = read_options();
-  return timed("read", [&] {
-    return make(rankfold_corpus_free, rankfold_corpus_read, context(), arguments_.input.c_str(), &options);
-  });
+Corpus Job::read_corpus() {
+  return timed("read", [&] { return context_.read_corpus(arguments_.input, read_options()); });
 }
 
-Owner<rankfold_matrix> Job::read_matrix() {
-  const rankfold_read_options options = read_options();
-  return timed("read", [&] {
-    return make(rankfold_matrix_free, rankfold_matrix_read, context(), arguments_.input.c_str(), &options);
-  });
+Matrix Job::read_matrix() {
+  return timed("read", [&] { return context_.read_matrix(arguments_.input, read_options()); });
 }
 
-Owner<rankfold_matrix> Job::training_matrix() {
-  Owner<rankfold_matrix> matrix(nullptr, rankfold_matrix_free);
+Matrix Job::training_matrix() {
+  Matrix matrix;
   if (input_is_matrix()) {
     matrix = read_matrix();
-    if (const auto weighting = arguments_.weighting) {
-      matrix = timed("vectorize", [&] {
-        return make(rankfold_matrix_free, rankfold_matrix_weigh, context(), matrix.get(), *weighting);
-      });
-    }
+    if (const auto weighting = arguments_.weighting)
+      matrix = timed("vectorize", [&] { return context_.weigh(matrix, *weighting); });
   } else {
-    const auto corpus = read_corpus();
-    const rankfold_text_options text{sizeof text, arguments_.weighting.value_or(RANKFOLD_TFIDF),
-                                     or_null(arguments_.stop_words)};
-    matrix = timed("vectorize", [&] {
-      return make(rankfold_matrix_free, rankfold_vectorize, context(), corpus.get(), &text);
-    });
+    const Corpus corpus = read_corpus();
+    TextOptions options;
+    options.weighting = arguments_.weighting.value_or(options.weighting);
+    options.stop_words = or_null(arguments_.stop_words);
+    matrix = timed("vectorize", [&] { return context_.vectorize(corpus, options); });
   }
-  const rankfold_arrays arrays = arrays_of(matrix.get());
+  const rankfold_arrays arrays = matrix.arrays();
   result_ = {{"documents", arrays.rows}, {"terms", arrays.cols}, {"nonzeros", arrays.nonzeros}};
   return matrix;
 }
 
-Owner<rankfold_matrix> Job::optional_matrix(const std::string& path) const {
-  if (path.empty()) return {nullptr, rankfold_matrix_free};
-  return make(rankfold_matrix_free, rankfold_matrix_read, context(), path.c_str(), nullptr);
+Matrix Job::optional_matrix(const std::string& path) const {
+  return path.empty() ? Matrix() : context_.read_matrix(path);
 }
 
 Outcome Job::finish(int exit_status) {

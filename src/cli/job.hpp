@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "cli/commands.hpp"
-#include "cli/library.hpp"
+#include "cli/failure.hpp"
 #include "cli/terminal.hpp"
 
 namespace rankfold::cli {
@@ -13,7 +13,7 @@ class Job {
  public:
   explicit Job(const Arguments& arguments);
 
-  [[nodiscard]] rankfold_context* context() const { return context_.get(); }
+  [[nodiscard]] const Context& context() const { return context_; }
   Json& result() { return result_; }
 
   template <class Step>
@@ -25,14 +25,14 @@ class Job {
   }
 
   [[nodiscard]] bool input_is_matrix() const;
-  Owner<rankfold_corpus> read_corpus();
-  Owner<rankfold_matrix> read_matrix();
+  Corpus read_corpus();
+  Matrix read_matrix();
 
   /// The input as a weighted matrix, whose size it adds to the result.
-  Owner<rankfold_matrix> training_matrix();
+  Matrix training_matrix();
 
-  /// Null for an empty path.
-  [[nodiscard]] Owner<rankfold_matrix> optional_matrix(const std::string& path) const;
+  /// None for an empty path.
+  [[nodiscard]] Matrix optional_matrix(const std::string& path) const;
 
   /// With no handle it only checks the path, so that a typing mistake does not cost the work.
   template <class Handle>
@@ -40,7 +40,7 @@ class Job {
             const Handle* handle = nullptr) {
     if (arguments_.output.empty()) return;
     const DeferredInterrupts deferred;
-    check(write(context(), handle, arguments_.output.c_str()));
+    check(write(context_.get(), handle, arguments_.output.c_str()));
   }
 
   Outcome finish(int exit_status);
@@ -48,19 +48,13 @@ class Job {
  private:
   using Clock = std::chrono::steady_clock;
 
-  [[nodiscard]] rankfold_read_options read_options() const;
+  [[nodiscard]] ReadOptions read_options() const;
 
   const Arguments& arguments_;
   Clock::time_point start_ = Clock::now();
-  Owner<rankfold_context> context_;
+  Context context_;
   Json result_;
   Json seconds_;
 };
-
-inline rankfold_arrays arrays_of(const rankfold_matrix* matrix) {
-  rankfold_arrays arrays{.size = sizeof arrays};
-  check(rankfold_matrix_get_arrays(matrix, &arrays));
-  return arrays;
-}
 
 }  // namespace rankfold::cli

@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "cli/library.hpp"
+#include "cli/failure.hpp"
 #include "cli/plain_output.hpp"
 #include "cli/terminal.hpp"
 
@@ -19,8 +19,8 @@ int run(int argc, const char* const* argv) {
                                : plain_output(arguments->command, outcome.result);
   clear_progress();
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-    throw Failure(kOtherFailure,
-                  "cannot write to standard output: " + std::generic_category().message(errno));
+    throw Error(RANKFOLD_IO_ERROR,
+                "cannot write to standard output: " + std::generic_category().message(errno));
   }
   return outcome.exit_status;
 }
@@ -32,9 +32,9 @@ int main(int argc, char** argv) {
   namespace cli = rankfold::cli;
   try {
     return cli::run(argc, argv);
-  } catch (const cli::Failure& failure) {
+  } catch (const rankfold::Error& failure) {
     cli::print_message(failure.what());
-    return failure.exit_status();
+    return cli::exit_status_of(failure);
   } catch (const std::exception& error) {
     cli::print_message(error.what());
     return cli::kOtherFailure;

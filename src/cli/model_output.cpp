@@ -10,23 +10,16 @@ namespace {
 
 std::vector<double> list_of(const double* values, std::int64_t count) { return {values, values + count}; }
 
-void add_top_terms(Job& job, const rankfold_model* model, const rankfold_model_info& info, rankfold_pole pole,
-                   std::int64_t count) {
-  count = std::min(count, info.terms);
-  std::vector<std::int64_t> columns(info.k * count);
-  std::vector<double> weights(columns.size());
-  check(rankfold_model_top_terms(job.context(), model, pole, count, columns.data(), weights.data()));
+void add_top_terms(Job& job, const Model& model, rankfold_pole pole, std::int64_t count) {
   const std::string prefix = pole == RANKFOLD_NEGATIVE ? "opposite_" : "";
-  for (std::int64_t topic = 0; topic < info.k; ++topic) {
-    Json terms = Json::array();
-    Json strengths = Json::array();
-    for (std::int64_t at = topic * count; at < (topic + 1) * count && columns[at] >= 0; ++at) {
-      const char* term = rankfold_model_term(model, columns[at]);
-      terms.push_back(term != nullptr ? term : std::to_string(columns[at]));
-      strengths.push_back(weights[at]);
+  std::size_t place = 0;
+  for (const std::vector<Term>& topic : job.context().top_terms(model, count, pole)) {
+    Json& entry = job.result()["topics"][place++];
+    entry.update({{prefix + "terms", Json::array()}, {prefix + "weights", Json::array()}});
+    for (const Term& term : topic) {
+      entry[prefix + "terms"].push_back(term.text);
+      entry[prefix + "weights"].push_back(term.weight);
     }
-    job.result()["topics"][topic][prefix + "terms"] = std::move(terms);
-    job.result()["topics"][topic][prefix + "weights"] = std::move(strengths);
   }
 }
 
@@ -74,9 +67,8 @@ int report_shortfall(const Arguments& arguments, const rankfold_model_info& info
 
 }  // namespace
 
-int report_model(Job& job, const Arguments& arguments, const rankfold_model* model) {
-  rankfold_model_info info{.size = sizeof info};
-  check(rankfold_model_get_info(model, &info));
+int report_model(Job& job, const Arguments& arguments, const Model& model) {
+  const rankfold_model_info info = model.info();
   job.result().update({{"device", info.device},
                        {"solver", info.solver},
                        {"precision", info.precision == RANKFOLD_FLOAT32 ? "f32" : "f64"},
@@ -86,8 +78,8 @@ int report_model(Job& job, const Arguments& arguments, const rankfold_model* mod
   const bool is_svd = info.kind == RANKFOLD_SVD;
   is_svd ? describe_svd(job.result(), info, arguments.k == RANKFOLD_ALL && !arguments.energy)
          : describe_nmf(job.result(), info);
-  add_top_terms(job, model, info, RANKFOLD_POSITIVE, arguments.top);
-  if (is_svd) add_top_terms(job, model, info, RANKFOLD_NEGATIVE, arguments.top);
+  add_top_terms(job, model, RANKFOLD_POSITIVE, arguments.top);
+  if (is_svd) add_top_terms(job, model, RANKFOLD_NEGATIVE, arguments.top);
   return info.converged != 0 ? kSuccess : report_shortfall(arguments, info);
 }
 

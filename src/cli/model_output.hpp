@@ -5,6 +5,6 @@
 namespace rankfold::cli {
 
 /// Adds the model to the job's result, says how it falls short if it does, and returns the exit status.
-int report_model(Job& job, const Arguments& arguments, const rankfold_model* model);
+int report_model(Job& job, const Arguments& arguments, const Model& model);
 
 }  // namespace rankfold::cli

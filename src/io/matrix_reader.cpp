@@ -17,10 +17,10 @@ std::string format_of(const std::filesystem::path& path, const std::string& form
 }
 
 /// Names the file in what HostMatrix throws.
-template <class Storage>
-HostMatrix checked(Storage&& storage, const std::filesystem::path& path) {
+template <class Make>
+HostMatrix checked(const std::filesystem::path& path, const Make& make) {
   try {
-    return HostMatrix(std::forward<Storage>(storage));
+    return make();
   } catch (const Error& error) {
     throw Error(error.kind(), fmt::format("{}: {}", display_name(path), error.what()));
   }
@@ -75,11 +75,12 @@ HostMatrix read_sparse(const NpzReader& archive, const std::filesystem::path& pa
   if (shape.size() != 2) archive.fail(fmt::format("it has {} dimensions, and a matrix has 2", shape.size()));
   check_dimensions(shape[0], shape[1]);
   const bool by_columns = format == "csc";
-  const HostMatrix stored =
-      checked((format == "coo" ? read_coordinates<T> : read_compressed<T>)(archive, shape[by_columns ? 1 : 0],
-                                                                           shape[by_columns ? 0 : 1]),
-              path);
-  return by_columns == transposed ? stored : HostMatrix(transpose(std::get<CsrView<T>>(stored.view())));
+  Csr<T> arrays =
+      (format == "coo" ? read_coordinates<T> : read_compressed<T>)(archive, shape[by_columns ? 1 : 0],
+                                                                   shape[by_columns ? 0 : 1]);
+  return checked(path, [&] {
+    return by_columns == transposed ? HostMatrix(std::move(arrays)) : HostMatrix::from_columns(arrays.view());
+  });
 }
 
 Dataset read_npz(const std::filesystem::path& path, bool transposed, const Monitor& monitor) {
@@ -142,7 +143,8 @@ Dataset read_matrix(const std::filesystem::path& path, const MatrixReadOptions& 
   const auto read_npy = [&] {
     AnyDenseMatrix dense =
         NpyArray(read_bytes(path, monitor).view(), display_name(path)).matrix(options.transpose);
-    return Dataset{std::visit([&](auto& typed) { return checked(std::move(typed), path); }, dense)};
+    return Dataset{std::visit(
+        [&](auto& typed) { return checked(path, [&] { return HostMatrix(std::move(typed)); }); }, dense)};
   };
   Dataset data =
       format_of(path, options.format) == ".npy" ? read_npy() : read_npz(path, options.transpose, monitor);

@@ -3,20 +3,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/host_matrix.hpp"
+#include "base/column_means.hpp"
 #include "operators/blocks.hpp"
 #include "operators/operator.hpp"
 
 namespace rankfold {
-
-/// Of matrix.scale() · matrix.
-struct ColumnMeans {
-  std::vector<double> means;
-  /// What is left of the squared norm without them, summed directly so that nothing cancels.
-  double squared_deviation = 0;
-};
-
-ColumnMeans column_means(const HostMatrix& matrix);
 
 /// X with its column means taken out, which is never formed: it is P · X, where P takes out a vector's mean.
 template <class T>

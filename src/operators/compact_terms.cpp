@@ -35,21 +35,19 @@ Index number_shared_columns(const std::vector<Index>& lengths, Index shortest, B
 }  // namespace
 
 template <class T>
-std::optional<CompactTerms<T>> CompactTerms<T>::of(const HostMatrix& matrix, Compaction compaction,
-                                                   Index rank) {
+std::optional<CompactTerms<T>> CompactTerms<T>::of(const HostMatrix& matrix, Compaction compaction) {
   if (compaction == Compaction::none) return std::nullopt;
   const bool merges = compaction == Compaction::merge;
   if (const auto* x = std::get_if<CsrView<float>>(&matrix.view()))
-    return of(*x, matrix.scale(), merges, rank);
+    return of(*x, matrix.scale(), merges);
   if (const auto* x = std::get_if<CsrView<double>>(&matrix.view()))
-    return of(*x, matrix.scale(), merges, rank);
+    return of(*x, matrix.scale(), merges);
   return std::nullopt;
 }
 
 template <class T>
 template <class Value>
-std::optional<CompactTerms<T>> CompactTerms<T>::of(const CsrView<Value>& x, double scale, bool merges,
-                                                   Index rank) {
+std::optional<CompactTerms<T>> CompactTerms<T>::of(const CsrView<Value>& x, double scale, bool merges) {
   if (x.nonzeros() > kLongColumn / 2 * x.cols) return std::nullopt;
   CompactTerms result;
   result.targets_ = Buffer<ColumnIndex>(x.cols);
@@ -67,7 +65,7 @@ std::optional<CompactTerms<T>> CompactTerms<T>::of(const CsrView<Value>& x, doub
     }
   });
   for (ColumnIndex& column : private_columns) cols += std::exchange(column, static_cast<ColumnIndex>(cols));
-  if (cols < rank) return std::nullopt;
+  if (cols == 0) return std::nullopt;
 
   result.compact_ = Csr<T>::from_row_lengths(std::move(offsets), cols);
   result.fill(x, scale, private_columns);

@@ -19,8 +19,8 @@ enum class Compaction { none, reorder, merge };
 template <class T>
 class CompactTerms {
  public:
-  /// Nothing if the terms' rows are too long for it to pay, or if fewer than `rank` columns would be left.
-  static std::optional<CompactTerms> of(const HostMatrix& matrix, Compaction compaction, Index rank);
+  /// Nothing if the terms' rows are too long for it to pay.
+  static std::optional<CompactTerms> of(const HostMatrix& matrix, Compaction compaction);
 
   /// matrix.scale() · Y. The columns in a row are distinct but not ascending.
   [[nodiscard]] CsrView<T> view() const { return compact_.view(); }
@@ -30,7 +30,7 @@ class CompactTerms {
 
  private:
   template <class Value>
-  static std::optional<CompactTerms> of(const CsrView<Value>& x, double scale, bool merges, Index rank);
+  static std::optional<CompactTerms> of(const CsrView<Value>& x, double scale, bool merges);
 
   template <class Value>
   void fill(const CsrView<Value>& matrix, double scale, const Buffer<ColumnIndex>& private_columns);

@@ -4,52 +4,48 @@
 
 namespace rankfold {
 
-/// scale · matrix, uploaded once and kept in the back end's memory beside its transpose.
+/// A matrix and its transpose in a device's memory. They can outlive the back end that made them, and serve others.
+template <class T>
+using ResidentRows = PerSide<std::shared_ptr<const MatrixRows<T>>>;
+
+template <class T>
+ResidentRows<T> with_transpose(Backend<T>& backend, const std::shared_ptr<const MatrixRows<T>>& rows) {
+  return {rows, backend.transpose(*rows)};
+}
+
+/// A matrix that is wholly on the device. It needs its transpose only for the operations that do.
 template <class T>
 class ResidentOperator final : public StoredOperator<T> {
  public:
+  ResidentOperator(Backend<T>& backend, ResidentRows<T> rows, const Shape& shape, double squared_norm)
+      : backend_(backend), shape_(shape), squared_norm_(squared_norm), rows_(std::move(rows)) {}
+
+  /// Uploads scale · matrix.
   ResidentOperator(Backend<T>& backend, const AnyMatrixView& matrix, double scale, double squared_norm)
-      : backend_(backend),
-        shape_(shape_of(matrix)),
-        squared_norm_(squared_norm),
-        rows_(backend.upload_matrix(matrix, scale)) {}
+      : ResidentOperator(backend, with_transpose<T>(backend, backend.upload_matrix(matrix, scale)), shape_of(matrix), squared_norm) {}
 
   [[nodiscard]] Shape shape() const override { return shape_; }
   [[nodiscard]] double squared_norm() const override { return squared_norm_; }
 
-  void apply(Side to, BlockView<T> in, BlockView<T> out) const override {
-    backend_.multiply(rows_of(to), in, out);
-  }
+  void apply(Side to, BlockView<T> in, BlockView<T> out) const override { backend_.multiply(*rows_[to], in, out); }
 
   void apply_normal(Side side, BlockView<T> in, BlockView<T> out) const override {
-    backend_.multiply_normal(rows_of(opposite(side)), rows_of(side), in, out);
+    backend_.multiply_normal(*rows_[opposite(side)], *rows_[side], in, out);
   }
 
-  [[nodiscard]] std::vector<double> squared_residuals(Side to, BlockView<T> in, BlockView<T> expected,
-                                                      const ColumnFit& fit) const override {
-    return backend_.squared_residuals(rows_of(to), in, expected, fit);
+  [[nodiscard]] std::vector<double> squared_residuals(Side to, BlockView<T> in, BlockView<T> expected, const ColumnFit& fit) const override {
+    return backend_.squared_residuals(*rows_[to], in, expected, fit);
   }
 
   void visit_shards(Side side, const typename StoredOperator<T>::ShardVisitor& visit) const override {
-    visit(rows_of(side), {0, shape_.size(side)});
+    visit(*rows_[side], {0, shape_.size(side)});
   }
-
-  /// Builds the transpose now, before the solver's blocks compete with it for memory.
-  void prepare_both_sides() const { static_cast<void>(rows_of(Side::terms)); }
 
  private:
-  [[nodiscard]] const MatrixRows<T>& rows_of(Side side) const {
-    if (side == Side::documents) return *rows_;
-    if (!columns_) columns_ = backend_.transpose(*rows_);
-    return *columns_;
-  }
-
   Backend<T>& backend_;
   Shape shape_;
   double squared_norm_;
-  std::unique_ptr<MatrixRows<T>> rows_;
-  /// Made on first use: transforming new documents never needs it.
-  mutable std::unique_ptr<MatrixRows<T>> columns_;
+  ResidentRows<T> rows_;
 };
 
 }  // namespace rankfold

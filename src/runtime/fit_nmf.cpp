@@ -29,7 +29,9 @@ void check_given(const SmallMatrix& factor, Index rows, Index rank, Side side) {
 }
 
 void check_options(const HostMatrix& matrix, const NmfOptions& options) {
-  check_problem(matrix, options.rank, options.tolerance);
+  // Only the SVD behind the other starts limits the rank.
+  const bool any_rank = options.start == NmfStart::random || options.start == NmfStart::given;
+  check_problem(matrix, any_rank && options.rank <= std::max(matrix.rows(), matrix.cols()) ? std::min<Index>(options.rank, 1) : options.rank, options.tolerance);
   matrix.require_non_negative("NMF");
   if (options.loss == Loss::kl && options.solver == NmfSolver::hals) {
     throw Error(ErrorKind::invalid_argument, "--loss kl needs --solver mu, not hals");
@@ -83,8 +85,7 @@ std::optional<Model> attempt_nmf(Device& device, const Dataset& data, const NmfR
   const double scale = matrix.scale();
   NmfOptions options = for_scaled_matrix(request.options, scale);
   options.stop_when_limited = may_decline;
-  const Problem<T> problem(
-      device, matrix, compaction_for(request), options.rank,
+  const Problem<T> problem(device, data, compaction_for(request), options.rank,
       [&](const Backend<T>& backend, const Shape& shape) { return nmf_workload(backend, shape, options); });
   const NmfResult<T> result = nmf(problem.backend(), problem.stored(), options, monitor);
   if (may_decline && result.limited_by_precision) return std::nullopt;
@@ -143,8 +144,7 @@ Model fit_nmf(Device& device, const Dataset& data, const NmfRequest& request, co
   const NmfOptions& options = request.options;
   check_options(data.matrix, options);
   // The KL kernels need the fitted values at stored entries only.
-  const Dataset usable{options.loss == Loss::kl ? data.matrix.as_sparse() : data.matrix, data.terms,
-                       data.document_ids};
+  const Dataset usable = options.loss == Loss::kl && is_dense(data.matrix.view()) ? Dataset{data.matrix.as_sparse(), data.terms, data.document_ids} : data;
   Model model =
       solve_in_precision(device, usable.matrix, request.precision, options.tolerance >= 4 * kEpsilon<float>,
                          [&]<class T>(T /*precision*/, bool may_decline) {

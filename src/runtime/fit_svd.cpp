@@ -38,9 +38,9 @@ void check_options(const HostMatrix& matrix, const SvdOptions& options) {
 template <class T>
 class SvdProblem : public Problem<T> {
  public:
-  SvdProblem(Device& device, const HostMatrix& matrix, const SvdRequest& request, const ColumnMeans& columns,
+  SvdProblem(Device& device, const Dataset& data, const SvdRequest& request, const ColumnMeans& columns,
              Index least_terms)
-      : Problem<T>(device, matrix, compaction_for(request), least_terms,
+      : Problem<T>(device, data, compaction_for(request), least_terms,
                    [&](const Backend<T>& backend, const Shape& shape) {
                      return svd_workload(backend, shape, request.options);
                    }) {
@@ -71,7 +71,7 @@ template <class T>
 std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdRequest& request,
                                  const ColumnMeans& columns, bool may_decline, const Monitor& monitor) {
   const HostMatrix& matrix = data.matrix;
-  const SvdProblem<T> problem(device, matrix, request, columns,
+  const SvdProblem<T> problem(device, data, request, columns,
                               request.options.energy > 0 ? 1 : request.options.rank);
   const Operator<T>& x = problem.x();
   SvdSolver solver{};
@@ -106,10 +106,11 @@ std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdR
 }
 
 /// Always in float64.
-std::vector<double> whole_spectrum(Device& device, const HostMatrix& matrix, SvdRequest request,
+std::vector<double> whole_spectrum(Device& device, const Dataset& data, SvdRequest request,
                                    const ColumnMeans& columns, const Monitor& monitor) {
+  const HostMatrix& matrix = data.matrix;
   request.options = {.rank = 1, .solver = SvdSolver::exact};
-  const SvdProblem<double> problem(device, matrix, request, columns, 1);
+  const SvdProblem<double> problem(device, data, request, columns, 1);
   std::vector<double> spectrum = singular_spectrum(problem.backend(), problem.x(), monitor);
   if (device.is_accelerator())
     check_spectrum(spectrum, problem.x().squared_norm(), matrix.scaled_squared_norm());
@@ -135,7 +136,7 @@ Model fit_svd(Device& device, const Dataset& data, const SvdRequest& asked, cons
       device, matrix, request.precision, try_float32, [&]<class T>(T /*precision*/, bool may_decline) {
         return attempt_svd<T>(device, data, request, columns, may_decline, monitor);
       });
-  if (request.with_spectrum) model.spectrum = whole_spectrum(device, matrix, request, columns, monitor);
+  if (request.with_spectrum) model.spectrum = whole_spectrum(device, data, request, columns, monitor);
   if (model.dead_topics > 0 && ((!all && !request.with_spectrum) || model.dead_topics == model.rank)) {
     monitor.warn(
         fmt::format("the matrix has rank {} to working precision, so {} of the {} singular values are zero",

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "api/device.hpp"
+#include "base/dataset.hpp"
 #include "operators/blocks.hpp"
 #include "operators/compact_terms.hpp"
 #include "operators/resident_operator.hpp"
@@ -16,13 +17,25 @@ class Problem {
   /// Only the host compacts terms: a GPU would wait longer for that than it saves. At least `rank` are kept.
   /// `workload` is called with the back end and the shape of the matrix that the solver will see.
   template <class Plan>
-  Problem(Device& device, const HostMatrix& matrix, Compaction compaction, Index rank, const Plan& workload)
-      : backend_(device.make_backend<T>()),
-        compact_(CompactTerms<T>::of(matrix, device.is_accelerator() ? Compaction::none : compaction, rank)) {
-    const AnyMatrixView view = compact_ ? compact_->view() : matrix.view();
-    backend_->reserve(workload(*backend_, shape_of(view)));
-    x_.emplace(*backend_, view, compact_ ? 1 : matrix.scale(), matrix.scaled_squared_norm());
-    x_->prepare_both_sides();
+  Problem(Device& device, const Dataset& data, Compaction compaction, Index rank, const Plan& workload) : backend_(device.make_backend<T>()) {
+    const HostMatrix& matrix = data.matrix;
+    const Cache for_this_solve;
+    const Cache& uploads = data.uploads ? *data.uploads : for_this_solve;
+    if (device.is_accelerator()) compaction = Compaction::none;
+    const std::string form = std::to_string(static_cast<int>(compaction));
+    compact_ = uploads.get(form, [&] { return CompactTerms<T>::of(matrix, compaction); });
+    if (!*compact_ || (*compact_)->view().cols < rank) compact_.reset();
+
+    const AnyMatrixView view = compact_ ? (*compact_)->view() : matrix.view();
+    Workload work = workload(*backend_, shape_of(view));
+    work.is_uploaded = true;
+    const auto rows = uploads.get(device.name() + (compact_ ? form : ""), [&] {
+      work.is_uploaded = false;
+      backend_->reserve(work);
+      return with_transpose<T>(*backend_, backend_->upload_matrix(view, compact_ ? 1 : matrix.scale()));
+    });
+    if (work.is_uploaded) backend_->reserve(work);
+    x_.emplace(*backend_, *rows, shape_of(view), matrix.scaled_squared_norm());
   }
 
   [[nodiscard]] Backend<T>& backend() const { return *backend_; }
@@ -30,13 +43,14 @@ class Problem {
 
   [[nodiscard]] PerSide<DenseMatrix<T>> download_factors(const PerSide<Block<T>>& factors) const {
     DenseMatrix<T> terms = download(*backend_, factors.terms);
-    if (compact_) terms = compact_->expand(terms);
+    if (compact_) terms = (*compact_)->expand(terms);
     return {download(*backend_, factors.documents), std::move(terms)};
   }
 
  private:
   std::unique_ptr<Backend<T>> backend_;
-  std::optional<CompactTerms<T>> compact_;
+  /// Null unless the terms are compacted.
+  std::shared_ptr<const std::optional<CompactTerms<T>>> compact_;
   std::optional<ResidentOperator<T>> x_;
 };
 

@@ -7,29 +7,48 @@
 
 namespace rankfold {
 
+namespace {
+
+/// What a model keeps on a device, so that a short document costs nothing in proportion to the vocabulary.
+struct ResidentTopics {
+  Block<double> terms;
+  FactorSummary summary;
+  /// -meanᵀ · V, if the model is centred.
+  SmallMatrix shift;
+};
+
+ResidentTopics upload_topics(const NmfObjective<double>& objective, const Model& model) {
+  Backend<double>& backend = objective.backend();
+  ResidentTopics topics{std::visit([&](const auto& terms) { return to_block(backend, terms); }, model.term_topics)};
+  if (model.kind == ModelKind::nmf) topics.summary = objective.summarize(Side::terms, topics.terms);
+  if (!model.mean.empty()) {
+    const Block<double> mean = backend.allocate(model.terms, 1);
+    backend.upload(model.mean.data(), mean);
+    topics.shift = backend.gram(mean, topics.terms) *= -1;
+  }
+  // Waits for a GPU to finish, since another context's stream may read the block next.
+  download(backend, topics.terms.row_range({0, 1}));
+  return topics;
+}
+
+}  // namespace
+
 DenseMatrix<double> transform(Device& device, const Model& model, const HostMatrix& given) {
   const bool is_nmf = model.kind == ModelKind::nmf;
   if (is_nmf) given.require_non_negative("NMF");
   // BLAS rounds a row differently in different places of a batch, and the sparse kernels do not.
   const HostMatrix matrix = given.as_sparse();
   const std::unique_ptr<Backend<double>> backend = device.make_backend<double>();
-  const ResidentOperator<double> x(*backend, matrix.view(), 1, 0);
-  const Factors<double> blocks{
-      backend->allocate(matrix.rows(), model.rank),
-      std::visit([&](const auto& terms) { return to_block(*backend, terms); }, model.term_topics)};
+  const ResidentOperator<double> x(*backend, {backend->upload_matrix(matrix.view(), 1), nullptr}, shape_of(matrix.view()), 0);
+  const NmfObjective<double> objective(*backend, x, model.loss_kind, {model.document_penalty, {}});
+  const auto topics = model.uploads.get(device.name(), [&] { return upload_topics(objective, model); });
+  const Factors<double> blocks{backend->allocate(matrix.rows(), model.rank), topics->terms};
   if (is_nmf) {
-    NmfObjective<double>(*backend, x, model.loss_kind, {model.document_penalty, {}})
-        .solve_documents(blocks.terms, blocks.documents);
+    objective.solve_documents(blocks.terms, topics->summary, blocks.documents);
   } else {
     x.apply(Side::documents, blocks.terms, blocks.documents);
   }
-  if (!model.mean.empty()) {
-    const Block<double> mean = backend->allocate(model.terms, 1);
-    backend->upload(model.mean.data(), mean);
-    SmallMatrix shift = backend->gram(mean, blocks.terms);
-    backend->combine(constant_block(*backend, matrix.rows(), 1, 1.0), shift *= -1, blocks.documents,
-                     Write::add);
-  }
+  if (!model.mean.empty()) backend->combine(constant_block(*backend, matrix.rows(), 1, 1.0), topics->shift, blocks.documents, Write::add);
 
   PerSide<DenseMatrix<double>> factors{download(*backend, blocks.documents), {}};
   if (device.is_accelerator()) {

@@ -127,6 +127,8 @@ Workload nmf_workload(const Backend<T>& backend, const Shape& shape, const NmfOp
   workload.block_elements =
       std::max(workload.block_elements,
                checked_product(2 * (shape.documents + shape.terms) + kept_rows, options.rank));
+  workload.rank = options.rank;
+  workload.order = std::max(workload.order, options.rank);
   workload.updates_factors = true;
   return workload;
 }
@@ -151,7 +153,7 @@ NmfResult<T> nmf(Backend<T>& backend, const StoredOperator<T>& x, const NmfOptio
   NmfResult<T> result{
       .factors = std::move(best.factors), .iterations = best.iterations, .converged = best.converged};
   arrange_topics(objective, result.factors, !options.is_penalized());
-  objective.solve_documents(result.factors.terms, result.factors.documents);
+  objective.solve_documents(result.factors.terms, objective.summarize(Side::terms, result.factors.terms), result.factors.documents);
   result.dead_topics = std::ranges::count(arrange_topics(objective, result.factors, false), 0.0);
   result.objective = objective.evaluate(result.factors);
   result.squared_error = 2 * (options.loss == Loss::frobenius

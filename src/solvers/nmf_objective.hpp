@@ -46,7 +46,7 @@ class NmfObjective {
   [[nodiscard]] ObjectiveValue evaluate(const Factors<T>& factors) const;
 
   /// The best W for this H. Each row's result depends on that row alone, and not on what `documents` held.
-  void solve_documents(const BlockView<T>& terms, const BlockView<T>& documents) const;
+  void solve_documents(const BlockView<T>& terms, const FactorSummary& fixed, const BlockView<T>& documents) const;
 
   /// Σ x.
   [[nodiscard]] double matrix_sum() const;

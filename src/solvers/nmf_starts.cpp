@@ -60,7 +60,7 @@ Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, co
     const bool has_documents = options.given.documents.size() > 0;
     factors.documents = has_documents ? to_block(backend, options.given.documents)
                                       : backend.allocate(shape.documents, options.rank);
-    if (!has_documents) objective.solve_documents(factors.terms, factors.documents);
+    if (!has_documents) objective.solve_documents(factors.terms, objective.summarize(Side::terms, factors.terms), factors.documents);
     return factors;
   }
   if (start == NmfStart::random) {

@@ -1,11 +1,10 @@
 #include "text/counts.hpp"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <cmath>
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "text/integer_sort.hpp"
 #include "text/term_table.hpp"
 #include "text/tokenizer.hpp"
 #include "text/vocabulary.hpp"
@@ -37,9 +36,9 @@ class ShareCounter {
   }
 
   /// Appends the document's entries. Returns whether it has any token, stop words included.
-  bool count(std::string_view text, std::vector<Entry>& entries) {
+  bool count(std::string_view text, bool is_tokenized, std::vector<Entry>& entries) {
     std::size_t distinct = 0;
-    tokenizer_.for_each_token(text, [&](std::string_view token) {
+    const auto add = [&](std::string_view token) {
       const std::uint32_t term = table_.number_of(token);
       if (term + 1 >= counts_.size()) [[unlikely]] {
         grow();
@@ -47,7 +46,8 @@ class ShareCounter {
       // Without a branch: whether a term is new to its document cannot be predicted.
       present_[distinct] = term;
       distinct += counts_[term]++ == 0 ? 1 : 0;
-    });
+};
+is_tokenized ? tokenizer_.for_each_given_token(text, add) : tokenizer_.for_each_token(text, add);
     std::size_t end = entries.size();
     entries.resize(end + distinct);
     for (const std::uint32_t term : std::span(present_).first(distinct)) {
@@ -84,10 +84,9 @@ void write_rows(Share& share, const std::vector<ColumnIndex>& columns, Csr<doubl
   for (Entry& entry : share.entries)
     entry = static_cast<Entry>(columns[entry >> 32]) << 32 | (entry & 0xFFFFFFFF);
   const Index first = matrix.offsets[share.documents.begin];
-  const hwy::Sorter sort;
   for (Index row = share.documents.begin; row < share.documents.end; ++row) {
     const Range entries = matrix.view().row(row);
-    sort(share.entries.data() + (entries.begin - first), entries.size(), hwy::SortAscending());
+    sort_integers(std::span(share.entries).subspan(entries.begin - first, entries.size()));
   }
   for (Index i = 0; i < std::ssize(share.entries); ++i) {
     matrix.columns[first + i] = static_cast<ColumnIndex>(share.entries[i] >> 32);
@@ -119,7 +118,7 @@ TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& sto
         next_report = done + kBytesPerReport;
       }
       const Index before = std::ssize(share.entries);
-      share.has_tokens |= counter.count(corpus.texts[i], share.entries);
+      share.has_tokens |= counter.count(corpus.texts[i], corpus.is_tokenized, share.entries);
       offsets[i + 1] = std::ssize(share.entries) - before;
     }
     term_lists[task] = counter.take_terms();

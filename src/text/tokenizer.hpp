@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/corpus.hpp"
 #include "text/ascii_scan.hpp"
 #include "text/unicode_words.hpp"
 
@@ -35,6 +36,16 @@ class Tokenizer {
           emit(std::string_view(padded_.data(), word.size()));
         }
       }
+    }
+  }
+
+  /// The same for a document that is already tokens.
+  template <class Emit>
+  void for_each_given_token(std::string_view tokens, const Emit& emit) {
+    padded_.assign(tokens).append(kReadableBytes, kTokenEnd);
+    for (std::size_t start = 0, end = 0; start < tokens.size(); start = end + 1) {
+      end = padded_.find(kTokenEnd, start);
+      emit(std::string_view(padded_).substr(start, end - start));
     }
   }
 

@@ -13,18 +13,21 @@ namespace {
 
 /// The matrix, whose columns are `terms`, in the columns `training`.
 template <class View>
-Csr<double> in_training_columns(const View& matrix, const StringList& terms, const StringList& training,
-                                const Monitor& monitor) {
-  // The new documents' vocabulary is usually the smaller of the two.
-  tsl::robin_map<std::string_view, Index> columns(2 * terms.size());
-  for (Index col = 0; col < terms.size(); ++col) columns.emplace(terms[col], col);
-  std::vector<Index> places(terms.size(), -1);
-  for (Index place = 0; place < training.size(); ++place) {
-    if (const auto found = columns.find(training[place]); found != columns.end())
-      places[found->second] = place;
-  }
+Csr<double> in_training_columns(const View& matrix, const StringList& terms, const TermLabels& training, const Monitor& monitor) {
+  const auto index = training.cache.get("", [&] {
+    tsl::robin_map<std::string_view, Index> columns(2 * training.vocabulary.size());
+    for (Index col = 0; col < training.vocabulary.size(); ++col) columns.emplace(training.vocabulary[col], col);
+    return columns;
+  });
+  std::vector<Index> places(terms.size());
+  parallel_ranges(terms.size(), kElementGrain / 8, [&](Range share) {
+    for (Index col = share.begin; col < share.end; ++col) {
+      const auto found = index->find(terms[col]);
+      places[col] = found != index->end() ? found->second : -1;
+    }
+  });
   Csr<double> result =
-      sparse_copy<double>(matrix, 1, training.size(), [&](Index col) { return places[col]; });
+      sparse_copy<double>(matrix, 1, training.vocabulary.size(), [&](Index col) { return places[col]; });
   if (result.view().nonzeros() == 0) monitor.warn("the new documents have none of the model's terms");
   return result;
 }
@@ -66,7 +69,7 @@ Dataset vectorize_like(const std::shared_ptr<const TermLabels>& training, const 
   // The stop words are not in the vocabulary, so they need no filter of their own.
   const TermCounts counts = count_terms(corpus, {}, monitor);
   return {apply_weights(training->weights, in_training_columns(counts.matrix.view(), counts.vocabulary,
-                                                               training->vocabulary, monitor)),
+                                                               *training, monitor)),
           training, std::make_shared<StringList>(corpus.ids)};
 }
 
@@ -83,7 +86,7 @@ Dataset conform_to(const std::shared_ptr<const TermLabels>& training, Index colu
   if (own.vocabulary.size() > 0 && training->vocabulary.size() > 0) {
     matrix = HostMatrix(std::visit(
         [&](const auto& view) {
-          return in_training_columns(view, own.vocabulary, training->vocabulary, monitor);
+          return in_training_columns(view, own.vocabulary, *training, monitor);
         },
         data.matrix.view()));
   } else if (matrix.cols() != columns) {

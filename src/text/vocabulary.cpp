@@ -2,11 +2,10 @@
 // of pieces is merged by itself.
 #include "text/vocabulary.hpp"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "text/integer_sort.hpp"
 #include "text/term_table.hpp"
 
 namespace rankfold {
@@ -25,7 +24,7 @@ Index number_of(const Key& key) { return static_cast<std::uint32_t>(key.lo); }
 
 bool prefix_less(const Key& a, const Key& b) { return a.hi != b.hi ? a.hi < b.hi : a.lo >> 32 < b.lo >> 32; }
 
-void sort_keys(std::vector<Key>& keys) { hwy::Sorter()(keys.data(), keys.size(), hwy::SortAscending()); }
+void sort_keys(std::vector<Key>& keys) { sort_integers(std::span(keys)); }
 
 /// The lists as one sequence.
 class JoinedLists {

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cmath>
 
 namespace rankfold {
@@ -14,12 +15,11 @@ constexpr double kBm25LengthShare = 0.75;
 
 /// factor(the number of documents that have the term) for each term.
 template <class Factor>
-std::vector<double> by_frequency(const CsrView<double>& counts, const Factor& factor) {
-  const std::vector<Index> frequencies = column_lengths(counts);
-  std::vector<double> factors(counts.cols);
-  parallel_ranges(counts.cols, kElementGrain / 8, [&](Range terms) {
-    for (Index term = terms.begin; term < terms.end; ++term)
-      factors[term] = factor(static_cast<double>(frequencies[term]));
+std::vector<double> by_frequency(const AnyMatrixView& counts, const Factor& factor) {
+  std::vector<double> factors = std::visit(
+      [](const auto& view) { return sum_by_column(view, [](Index /*term*/, double count) { return count != 0 ? 1.0 : 0.0; }); }, counts);
+  parallel_ranges(std::ssize(factors), kElementGrain / 8, [&](Range terms) {
+    for (Index term = terms.begin; term < terms.end; ++term) factors[term] = factor(factors[term]);
   });
   return factors;
 }
@@ -34,17 +34,37 @@ std::vector<double> entropy_factors(const CsrView<double>& counts) {
   return factors;
 }
 
-void make_unit_length(std::span<double> row) {
-  double squares = 0;
-  for (const double value : row) squares += value * value;
-  if (!std::isnormal(squares) && !row.empty()) {
-    const double largest = *std::ranges::max_element(row);
+void normalize(std::span<double> row, RowNorm kind) {
+  if (kind == RowNorm::none || row.empty()) return;
+  const auto size = [&] {
+    double sum = 0;
+    for (const double value : row) sum += kind == RowNorm::l2 ? value * value : std::abs(value);
+    return sum;
+  };
+  double sum = size();
+  if (!std::isnormal(sum)) {
+    const double largest = std::abs(*std::ranges::max_element(row, {}, [](double value) { return std::abs(value); }));
     if (largest == 0) return;
     for (double& value : row) value /= largest;
-    squares = std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
+    sum = size();
   }
-  const double norm = std::sqrt(squares);
+  const double norm = kind == RowNorm::l2 ? std::sqrt(sum) : sum;
   for (double& value : row) value /= norm;
+}
+
+/// Calls weigh(a row's terms, its values) for each row, and drops any zeros that this makes.
+template <class Weigh>
+HostMatrix weigh_rows(Csr<double> counts, const Weigh& weigh) {
+  const CsrView<double> view = counts.view();
+  std::atomic<bool> has_zeros = false;
+  parallel_rows(view, [&](Range rows) {
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      const std::span values(counts.values.data() + view.offsets[row], view.row(row).size());
+      weigh(view.columns + view.offsets[row], values);
+      if (std::ranges::count(values, 0.0) > 0) has_zeros = true;
+    }
+  });
+  return HostMatrix(has_zeros ? sparse_copy<double>(view) : std::move(counts));
 }
 
 void weigh_row(const TermWeights& weights, const ColumnIndex* terms, std::span<double> row) {
@@ -70,7 +90,7 @@ void weigh_row(const TermWeights& weights, const ColumnIndex* terms, std::span<d
     case Weighting::tfidf:
       weigh_each(std::identity());
   }
-  make_unit_length(row);
+  normalize(row, RowNorm::l2);
 }
 
 }  // namespace
@@ -79,8 +99,8 @@ TermWeights learn_weights(Weighting weighting, const CsrView<double>& counts) {
   const auto n = static_cast<double>(counts.rows);
   switch (weighting) {
     case Weighting::tfidf:
-      return {weighting, by_frequency(counts, [n](double df) { return std::log((1 + n) / (1 + df)) + 1; })};
-    case Weighting::plain_tfidf:
+      return {weighting, inverse_frequencies(counts, true)};
+case Weighting::plain_tfidf:
       return {weighting, by_frequency(counts, [n](double df) { return df > 0 ? std::log(n / df) : 0; })};
     case Weighting::log_entropy:
       return {weighting, entropy_factors(counts)};
@@ -93,17 +113,25 @@ TermWeights learn_weights(Weighting weighting, const CsrView<double>& counts) {
 }
 
 HostMatrix apply_weights(const TermWeights& weights, Csr<double> counts) {
-  const CsrView<double> view = counts.view();
-  parallel_rows(view, [&](Range rows) {
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      const Range entries = view.row(row);
-      weigh_row(weights, view.columns + entries.begin,
-                {counts.values.data() + entries.begin, counts.values.data() + entries.end});
+  if (weights.weighting == Weighting::count) return HostMatrix(std::move(counts));
+  return weigh_rows(std::move(counts), [&](const ColumnIndex* terms, std::span<double> row) { weigh_row(weights, terms, row); });
+}
+
+std::vector<double> inverse_frequencies(const AnyMatrixView& counts, bool smooth) {
+  const double extra = smooth ? 1 : 0;
+  const double n = std::visit([](const auto& view) { return static_cast<double>(view.rows); }, counts);
+  // Without smoothing, a term that never occurs counts as occurring once, which keeps its factor finite.
+  return by_frequency(counts, [=](double df) { return std::log((n + extra) / std::max(df + extra, 1.0)) + 1; });
+}
+
+HostMatrix apply_tfidf(const TfidfRecipe& recipe, const HostMatrix& counts) {
+  if (recipe.sublinear) counts.require_non_negative("sublinear_tf");
+  return weigh_rows(sparse_copy<double>(counts.view()), [&](const ColumnIndex* terms, std::span<double> row) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      row[i] = (recipe.sublinear ? 1 + std::log(row[i]) : row[i]) * (recipe.idf != nullptr ? recipe.idf[terms[i]] : 1);
     }
+    normalize(row, recipe.norm);
   });
-  // A term that is in every document has no weight under plain-tfidf.
-  const bool has_zeros = std::ranges::find(weights.factors, 0.0) != weights.factors.end();
-  return HostMatrix(has_zeros ? sparse_copy<double>(view) : std::move(counts));
 }
 
 Csr<double> counts_of(const HostMatrix& matrix) {

@@ -167,8 +167,7 @@ def without_module(tmp_path):
     for folder, name in (("bin", "rankfold"), ("lib", "librankfold.so.0")):
         (tmp_path / folder).mkdir()
         shutil.copy(BUILD / folder / name, tmp_path / folder)
-    for folder in ("deps", "harness"):
-        (tmp_path / folder).symlink_to(BUILD / folder)
+    (tmp_path / "lib" / "rankfold").symlink_to(BUILD / "lib" / "rankfold")
     return Rankfold(tmp_path / "bin" / "rankfold")
 
 

@@ -99,6 +99,16 @@ TEST_F(Harness, TheMatrixIsUploadedOnce) {
   EXPECT_LT(state().counters.uploaded_bytes, matrix_bytes * 5 / 4);
 }
 
+TEST_F(Harness, FitsOnAPreparedMatrixShareOneUpload) {
+  data_ = to_dataset(text_like(200, 1000, 0.6, 1));
+  data_.uploads = std::make_shared<Cache>();
+  const Model first = svd();
+  state().counters.uploaded_bytes = 0;
+  EXPECT_NEAR(svd().singular_values[3], first.singular_values[3], 1e-4);
+  EXPECT_LT(state().counters.uploaded_bytes, data_.matrix.nonzeros() * 4);
+  data_.uploads.reset();
+}
+
 TEST_F(Harness, RunningOutOfMemoryNamesAboutTheSizeNeeded) {
   svd();
   const auto peak = static_cast<double>(state().counters.peak_bytes);

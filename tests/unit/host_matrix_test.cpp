@@ -52,7 +52,7 @@ TEST(HostMatrix, NamesWhatIsWrongAndWhere) {
 TEST(CompactTerms, IsTheSameMatrixWithFewerColumns) {
   const SmallMatrix x = from_rows({{3, 0, 1, 0, -4, 5}, {0, 0, 2, 7, 0, 6}, {0, 0, 0, 0, 0, 8}});
   const Dataset data = to_dataset(x);
-  const auto compact = CompactTerms<double>::of(data.matrix, Compaction::merge, 3).value();
+  const auto compact = CompactTerms<double>::of(data.matrix, Compaction::merge).value();
   const SmallMatrix y = to_small(HostMatrix(compact.view()));
   EXPECT_EQ(relative_difference(y, from_rows({{5, 1, 5, 0}, {6, 2, 0, 7}, {8, 0, 0, 0}})), 0);
 
@@ -61,7 +61,6 @@ TEST(CompactTerms, IsTheSameMatrixWithFewerColumns) {
   const SmallMatrix expansion = to_small(AnyDenseMatrix(compact.expand(identity)));
   EXPECT_LT(relative_difference(y * expansion.transposed(), x), 1e-15);
   EXPECT_LT(skewness(expansion), 1e-15);
-  EXPECT_FALSE(CompactTerms<double>::of(data.matrix, Compaction::merge, 5));
 }
 
 }  // namespace

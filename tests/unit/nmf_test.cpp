@@ -225,6 +225,7 @@ TEST_P(Nmf, ARowsTransformDoesNotDependOnItsBatch) {
   model.term_topics = std::move(h);
   for (const Loss loss : {Loss::frobenius, Loss::kl}) {
     model.loss_kind = loss;
+    model.uploads = {};
     const SmallMatrix alone = transformed(device(), model, from_rows({{2, 2, 1}}));
     const SmallMatrix batch =
         transformed(device(), model, from_rows({{1e6, 1e6, 0}, {0, 0, 0}, {2, 2, 1}, {1e-40, 0, 1e60}}));

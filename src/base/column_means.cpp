@@ -1,4 +1,4 @@
-#include "operators/centered_operator.hpp"
+#include "base/column_means.hpp"
 
 namespace rankfold {
 

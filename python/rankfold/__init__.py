@@ -1,0 +1,20 @@
+"""Topics from text by truncated SVD and NMF, with scikit-learn's interface."""
+
+from rankfold._model import Model, load
+from rankfold._native import version as _version
+from rankfold._nmf import NMF
+from rankfold._svd import TruncatedSVD, randomized_svd, svds
+from rankfold._text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+
+__version__ = _version()
+__all__ = [
+    "NMF",
+    "CountVectorizer",
+    "Model",
+    "TfidfTransformer",
+    "TfidfVectorizer",
+    "TruncatedSVD",
+    "load",
+    "randomized_svd",
+    "svds",
+]

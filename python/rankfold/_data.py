@@ -1,0 +1,100 @@
+"""Matrices and texts on their way into the library and out of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from ctypes import byref, c_char_p, c_int64, sizeof
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+
+from rankfold import _structs as c
+from rankfold._native import Handle, check, context, function
+
+DTYPES = {c.FLOAT32: "<f4", c.FLOAT64: "<f8"}
+
+
+def as_floats(values: Any) -> NDArray[Any]:
+    array = np.asarray(values)
+    return array if array.dtype in (np.float32, np.float64) else array.astype(np.float64)
+
+
+def precision_of(values: NDArray[Any]) -> int:
+    return c.FLOAT32 if values.dtype == np.float32 else c.FLOAT64
+
+
+def to_matrix(x: Any) -> Handle:
+    """From a two-dimensional array, or any SciPy sparse matrix."""
+    if scipy.sparse.issparse(x):
+        x = x if x.format in ("csr", "csc") else x.tocsr()
+        values, offsets, indices = map(np.ascontiguousarray, (as_floats(x.data[: x.nnz]), x.indptr, x.indices))
+        arrays = c.Arrays(layout=c.CSR if x.format == "csr" else c.CSC)
+        arrays.offsets, arrays.offset_bits = offsets.ctypes.data, 8 * offsets.itemsize
+        arrays.indices, arrays.index_bits = indices.ctypes.data, 8 * indices.itemsize
+        borrowed: object = (values, offsets, indices)
+    else:
+        values = as_floats(x)
+        by_columns = values.flags.f_contiguous and not values.flags.c_contiguous
+        borrowed = values = values if by_columns else np.ascontiguousarray(values)
+        arrays = c.Arrays(layout=c.COLUMN_MAJOR if by_columns else c.ROW_MAJOR)
+    arrays.size, arrays.precision = sizeof(arrays), precision_of(values)
+    arrays.rows, arrays.cols = x.shape
+    arrays.values, arrays.nonzeros = values.ctypes.data, values.size
+    return context().create("matrix", "matrix_from_arrays", byref(arrays), borrowed=borrowed)
+
+
+def from_matrix(matrix: Handle) -> Any:
+    """An array, or a CSR array, over the library's memory."""
+    arrays = c.Arrays(sizeof(c.Arrays))
+    check(function("matrix_get_arrays")(matrix, byref(arrays)))
+    shape = (arrays.rows, arrays.cols)
+    values = matrix.array(arrays.values, (arrays.nonzeros,), DTYPES[arrays.precision])
+    if arrays.layout == c.ROW_MAJOR:
+        return values.reshape(shape)
+    offsets = matrix.array(arrays.offsets, (arrays.rows + 1,), "<i8")
+    # SciPy wants both of one width, and narrowing the offsets is the smaller copy.
+    offsets = offsets.astype(np.int32) if arrays.nonzeros < 2**31 else offsets
+    return scipy.sparse.csr_array((values, matrix.array(arrays.indices, (arrays.nonzeros,), "<i4"), offsets), shape)
+
+
+def documents_of(column: Any) -> Iterable[Any]:
+    if isinstance(column, str):
+        raise ValueError("Iterable over raw text documents expected, string object received.")
+    # Iterating over an Arrow column gives its own scalars.
+    documents: Iterable[Any] = column.to_pylist() if hasattr(column, "to_pylist") else column
+    return documents
+
+
+def _corpus(name: str, documents: list[bytes]) -> Handle:
+    starts = (c_char_p * len(documents))()
+    starts[:] = documents
+    lengths = np.fromiter(map(len, documents), np.uintp, len(documents))
+    return context().create("corpus", name, starts, lengths.ctypes, c_int64(len(documents)), borrowed=documents)
+
+
+def corpus_of_texts(texts: Iterable[Any]) -> Handle:
+    encoded = []
+    for place, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise ValueError(f"{text!r:.40} at position {place} is an invalid document, expected a string.")
+        # Half of a surrogate pair is no letter, so it only ends a word.
+        encoded.append(text.encode(errors="replace"))
+    return _corpus("corpus_from_texts", encoded)
+
+
+def encode_terms(terms: Iterable[str], end: bytes) -> bytes:
+    """A NUL in a term travels as two bytes that UTF-8 never uses."""
+    return b"".join([str.encode(term, errors="surrogatepass").replace(b"\0", b"\xc0\x80") + end for term in terms])
+
+
+def decode_terms(handle: Handle) -> list[str]:
+    terms = handle.term_bytes()
+    if b"\xc0" not in terms:
+        return terms.decode(errors="surrogatepass").split("\0")[:-1]
+    return [term.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass") for term in terms.split(b"\0")[:-1]]
+
+
+def corpus_of_tokens(documents: Iterable[Iterable[str]]) -> Handle:
+    return _corpus("corpus_from_tokens", [encode_terms(tokens, b"\xff") for tokens in documents])

@@ -1,0 +1,125 @@
+"""Fitted models: as the library holds them, and as plain values that an estimator can keep."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from ctypes import byref, c_int64, c_void_p, sizeof
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+
+from rankfold import _data
+from rankfold import _structs as c
+from rankfold._native import Handle, check, context, function, options
+
+# The fields of ModelInfo, with arrays in place of pointers.
+Fit = dict[str, Any]
+
+
+def describe(model: Handle) -> Fit:
+    info = c.ModelInfo(sizeof(c.ModelInfo))
+    check(function("model_get_info")(model, byref(info)))
+    factor = _data.DTYPES[info.precision]
+    arrays = {
+        "term_topics": ((info.terms, info.k), factor),
+        "document_topics": ((info.documents, info.k), factor),
+        "left_vectors": ((info.documents, info.k), factor),
+        "mean": ((info.terms,), "<f8"),
+        "spectrum": ((min(info.documents, info.terms),), "<f8"),
+    }
+    fit = {field[0]: getattr(info, field[0]) for field in info._fields_[1:]}
+    for name in (field[0] for field in info._fields_ if field[1] is c_void_p):
+        fit[name] = fit[name] and model.array(fit[name], *arrays.get(name, ((info.k,), "<f8")))
+    return fit
+
+
+def solve(name: str, matrix: Handle, device: str, **settings: object) -> Handle:
+    given = options(f"{name}_options", c.SvdOptions if name == "svd" else c.NmfOptions, **settings)
+    return context(device).create("model", name, matrix, byref(given))
+
+
+def rebuild(fit: Fit, components: Any) -> Handle:
+    """With `components` for its topics, which the user may have changed."""
+    terms = np.ascontiguousarray(_data.as_floats(components).T)
+    values = {**fit, "term_topics": terms, "precision": _data.precision_of(terms)}
+    if terms.shape != (fit["terms"], fit["k"]):
+        # What else was known of the topics no longer applies.
+        unknown = np.zeros(terms.shape[1]) if fit["kind"] == c.KIND_SVD else None
+        values.update(terms=len(terms), k=terms.shape[1], singular_values=unknown, residuals=unknown, documents=0)
+    if values["documents"]:
+        values["document_topics"] = np.ascontiguousarray(fit["document_topics"], terms.dtype)
+    fields = {name: value.ctypes.data if isinstance(value, np.ndarray) else value for name, value in values.items()}
+    return context().create("model", "model_create", byref(c.ModelInfo(sizeof(c.ModelInfo), **fields)))
+
+
+def transform_matrix(model: Handle, x: Any, device: str, weighted: bool = False) -> NDArray[np.float64]:
+    weights = context(device).create("matrix", "transform_matrix", model, _data.to_matrix(x), int(weighted))
+    return np.asarray(_data.from_matrix(weights))
+
+
+class Model:
+    """A model file, from the command line or from an estimator's `save`. `rankfold.load` makes one."""
+
+    def __init__(self, handle: Handle, device: str) -> None:
+        self._handle = handle
+        self.device = device
+        fit = describe(handle)
+        self.kind = "svd" if fit["kind"] == c.KIND_SVD else "nmf"
+        self.components_: NDArray[Any] = fit["term_topics"].T
+        self.document_topics_: NDArray[Any] = fit["document_topics"]
+        self.singular_values_: NDArray[np.float64] | None = fit["singular_values"]
+        for array in (self.components_, self.document_topics_, self.singular_values_):
+            if array is not None:
+                array.flags.writeable = False
+
+    @cached_property
+    def vocabulary_(self) -> dict[str, int]:
+        """Empty if the model's columns have no names."""
+        return {term: column for column, term in enumerate(_data.decode_terms(self._handle))}
+
+    def top_terms(self, count: int = 10) -> list[list[str]]:
+        """Each topic's strongest terms, or the numbers of their columns."""
+        columns = np.empty((len(self.components_), count), np.int64)
+        weights = np.empty(columns.shape)
+        context().call("model_top_terms", self._handle, 0, c_int64(count), columns.ctypes, weights.ctypes)
+        names = _data.decode_terms(self._handle)
+        return [[names[column] if names else str(column) for column in row if column >= 0] for row in columns]
+
+    def transform(self, X: Any, *, weighted: bool = False) -> NDArray[np.float64]:
+        """Strings, or a matrix of counts, or with `weighted` one that has the model's weights already."""
+        if scipy.sparse.issparse(X):
+            return transform_matrix(self._handle, X, self.device, weighted)
+        rows = X if getattr(X, "ndim", 1) == 2 else list(_data.documents_of(X))
+        if np.ndim(rows[:1]) == 2:
+            return transform_matrix(self._handle, np.asarray(rows), self.device, weighted)
+        weights = context(self.device).create("matrix", "transform_corpus", self._handle, _data.corpus_of_texts(rows))
+        return np.asarray(_data.from_matrix(weights))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        save(self._handle, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(Path(folder, "model.npz"))
+            return _from_bytes, (Path(folder, "model.npz").read_bytes(), self.device)
+
+
+def save(model: Handle, path: str | os.PathLike[str]) -> None:
+    context().call("model_save", model, os.fsencode(path))
+
+
+def load(path: str | os.PathLike[str], *, device: str = "auto") -> Model:
+    """Opens a model file. It runs no code from it."""
+    os.stat(path)  # For the FileNotFoundError that callers expect.
+    return Model(context().create("model", "model_load", os.fsencode(path)), device)
+
+
+def _from_bytes(content: bytes, device: str) -> Model:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "model.npz").write_bytes(content)
+        return load(Path(folder, "model.npz"), device=device)

@@ -1,0 +1,85 @@
+"""The structs and constants of rankfold.h."""
+
+import ctypes
+from ctypes import c_char_p, c_double, c_int32, c_int64, c_size_t, c_uint64, c_void_p
+from typing import Any
+
+FLOAT32, FLOAT64 = 1, 2
+CSR, CSC, ROW_MAJOR, COLUMN_MAJOR = 0, 1, 2, 3
+COUNT, BINARY = 1, 2
+SVD_AUTO, SVD_RANDOMIZED = 0, 2
+NMF_HALS, NMF_MU = 1, 2
+FROBENIUS, KL = 0, 1
+KIND_SVD, KIND_NMF = 0, 1
+STARTS = {None: 0, "nndsvd": 1, "nndsvda": 2, "nndsvdar": 3, "random": 4}
+NORMS = {None: 0, "l1": 1, "l2": 2}
+
+
+def _fields(*groups: tuple[Any, str]) -> list[tuple[str, Any]]:
+    return [("size", c_size_t)] + [(name, kind) for kind, names in groups for name in names.split()]
+
+
+class ContextOptions(ctypes.Structure):
+    _fields_ = _fields((c_char_p, "device"), (c_int32, "threads"), (c_void_p, "on_progress on_warning user"))
+
+
+class TextOptions(ctypes.Structure):
+    _fields_ = _fields((c_int32, "weighting"), (c_char_p, "stop_words stop_word_text"))
+
+
+class TermLimits(ctypes.Structure):
+    _fields_ = _fields((c_double, "min_df max_df"), (c_int32, "min_df_is_share max_df_is_share"), (c_int64, "max_terms"))
+
+
+class Arrays(ctypes.Structure):
+    _fields_ = _fields(
+        (c_int32, "layout"),
+        (c_int64, "rows cols nonzeros"),
+        (c_void_p, "offsets indices values"),
+        (c_int32, "offset_bits index_bits precision"),
+    )
+
+
+class SvdOptions(ctypes.Structure):
+    _fields_ = _fields(
+        (c_int64, "k"),
+        (c_int32, "solver precision"),
+        (c_double, "tolerance"),
+        (c_uint64, "seed"),
+        (c_int64, "max_iterations block_width oversamples power_iterations"),
+        (c_int32, "keep_left_vectors center with_spectrum"),
+        (c_double, "energy"),
+    )
+
+
+class NmfOptions(ctypes.Structure):
+    _fields_ = _fields(
+        (c_int64, "k"),
+        (c_int32, "precision"),
+        (c_double, "tolerance"),
+        (c_uint64, "seed"),
+        (c_int64, "max_iterations"),
+        (c_int32, "solver loss start"),
+        (c_void_p, "start_h start_w"),
+        (c_int64, "restarts"),
+        (c_double, "alpha_w alpha_h l1_ratio"),
+    )
+
+
+class ModelInfo(ctypes.Structure):
+    _fields_ = _fields(
+        (c_int32, "kind precision"),
+        (c_int64, "documents terms k"),
+        (c_void_p, "term_topics document_topics left_vectors singular_values residuals"),
+        (c_double, "error energy"),
+        (c_int64, "dead_topics"),
+        (c_char_p, "device solver"),
+        (c_int64, "iterations"),
+        (c_int32, "converged"),
+        (c_void_p, "mean spectrum"),
+        (c_int32, "loss_function"),
+        (c_double, "loss objective"),
+        (c_void_p, "stability"),
+        (c_double, "l1_w l2_w l1_h l2_h tolerance"),
+        (c_uint64, "seed"),
+    )

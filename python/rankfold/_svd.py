@@ -1,0 +1,144 @@
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+import sklearn.decomposition
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.extmath import svd_flip
+from sklearn.utils.validation import validate_data
+
+from rankfold import _data, _model
+from rankfold import _structs as c
+from rankfold._estimator import MATRIX_RULES, Factorization, refuse, seed_from
+from rankfold._native import context
+
+Triplets = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
+
+
+def _warn_unless_converged(fit: _model.Fit) -> None:
+    if not fit["converged"]:
+        message = f"The SVD did not converge: its largest residual is {fit['residuals'].max():.1e}."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+def _check_normalizer(normalizer: str) -> None:
+    if normalizer not in ("auto", "QR"):
+        refuse("power_iteration_normalizer", normalizer, "every pass is normalised by QR")
+
+
+class TruncatedSVD(Factorization, sklearn.decomposition.TruncatedSVD):
+    """scikit-learn's TruncatedSVD, with an accurate default solver. `residuals_` holds each triplet's."""
+
+    _parameter_constraints = {
+        **sklearn.decomposition.TruncatedSVD._parameter_constraints,
+        "algorithm": [StrOptions({"auto", "arpack", "randomized"})],
+        "device": [str],
+    }
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        algorithm: str = "auto",
+        n_iter: int = 5,
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
+        random_state: Any = None,
+        tol: float = 0.0,
+        device: str = "auto",
+    ) -> None:
+        super().__init__(
+            n_components,
+            algorithm=algorithm,
+            n_iter=n_iter,
+            n_oversamples=n_oversamples,
+            power_iteration_normalizer=power_iteration_normalizer,
+            random_state=random_state,
+            tol=tol,
+        )
+        self.device = device
+
+    def _settings(self, dtype: Any) -> dict[str, Any]:
+        _check_normalizer(self.power_iteration_normalizer)
+        settings = {"k": self.n_components, "seed": seed_from(self.random_state)}
+        sketches = (self.n_iter, self.n_oversamples) != (5, 10)
+        if self.algorithm == "arpack":
+            if sketches:
+                refuse("n_iter, n_oversamples", (self.n_iter, self.n_oversamples), "they are not for 'arpack'")
+            settings["tolerance"] = 1e-5 if dtype == np.float32 else 1e-10
+        elif sketches or self.algorithm == "randomized":
+            settings.update(solver=c.SVD_RANDOMIZED, power_iterations=self.n_iter, oversamples=self.n_oversamples)
+        return {**settings, "tolerance": self.tol} if self.tol else settings
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
+        self._validate_params()
+        X = validate_data(self, X, **MATRIX_RULES)
+        matrix = _data.to_matrix(X)
+        settings = self._settings(X.dtype)
+        model = _model.solve("svd", matrix, self.device, **settings)
+        fit = _model.describe(model)
+        if self.tol or "solver" not in settings:
+            _warn_unless_converged(fit)
+        variances, shares = np.empty((2, self.n_components))
+        context().call("model_variance", model, matrix, variances.ctypes, shares.ctypes)
+        with np.errstate(over="ignore"):
+            self.explained_variance_ = variances.astype(X.dtype)
+        self.explained_variance_ratio_ = shares.astype(X.dtype)
+        self.singular_values_ = fit["singular_values"].astype(X.dtype)
+        self.residuals_ = fit["residuals"]
+        return self._keep(fit, X.dtype)
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        return self._project(X)
+
+
+def _triplets(x: Any, device: str, promised: bool, **settings: object) -> Triplets:
+    fit = _model.describe(_model.solve("svd", _data.to_matrix(x), device, keep_left_vectors=1, **settings))
+    if promised:
+        _warn_unless_converged(fit)
+    u, s, v = (fit[name].astype(x.dtype, copy=False) for name in ("left_vectors", "singular_values", "term_topics"))
+    return u, s, v.T
+
+
+def svds(X: Any, k: int = 6, *, tol: float = 1e-3, random_state: Any = 0, device: str = "auto") -> Triplets:
+    """U, the k largest singular values in descending order, and Vᵀ. `tol` bounds each relative residual."""
+    return _triplets(check_array(X, **MATRIX_RULES), device, True, k=k, tolerance=tol, seed=seed_from(random_state))
+
+
+def randomized_svd(
+    M: Any,
+    n_components: int,
+    *,
+    n_oversamples: int = 10,
+    n_iter: int | str = "auto",
+    power_iteration_normalizer: str = "auto",
+    transpose: bool | str = "auto",
+    flip_sign: bool = True,
+    random_state: Any = None,
+    svd_lapack_driver: str = "gesdd",
+    device: str = "auto",
+) -> Triplets:
+    """scikit-learn's randomized_svd."""
+    _check_normalizer(power_iteration_normalizer)
+    if svd_lapack_driver != "gesdd":
+        refuse("svd_lapack_driver", svd_lapack_driver, "the back end chooses the routine")
+    M = check_array(M, **MATRIX_RULES)
+    transposed = M.shape[0] < M.shape[1] if transpose == "auto" else transpose
+    u, s, vt = _triplets(
+        M.T if transposed else M,
+        device,
+        False,
+        k=n_components,
+        solver=c.SVD_RANDOMIZED,
+        oversamples=n_oversamples,
+        power_iterations=(7 if 10 * n_components < min(M.shape) else 4) if n_iter == "auto" else n_iter,
+        seed=seed_from(random_state),
+    )
+    u, vt = (vt.T, u.T) if transposed else (u, vt)
+    u, vt = svd_flip(u, vt) if flip_sign else (u, vt)
+    return u, s, vt

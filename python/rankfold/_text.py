@@ -1,0 +1,202 @@
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable
+from ctypes import byref, c_size_t, sizeof
+from numbers import Integral
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import scipy.sparse
+import sklearn
+from sklearn.feature_extraction import text
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rankfold import _data
+from rankfold import _structs as c
+from rankfold._estimator import MATRIX_RULES, refuse
+from rankfold._native import Handle, check, context, function, options
+
+_DEFAULT_PATTERN = text.CountVectorizer().token_pattern
+# A stop word with any other character can never equal a token, and the library would split it.
+_TOKEN_LIKE = re.compile(r"(?:\w|[^\x00-\xbf\u2000-\u206f])+")
+
+
+def _init_with_device(base: type) -> Callable[..., None]:
+    """The base's constructor with one more parameter, in a signature that scikit-learn can read."""
+    base_init = vars(base)["__init__"]
+
+    def init(self: Any, *, device: str = "auto", **parameters: Any) -> None:
+        base_init(self, **parameters)
+        self.device = device
+
+    inherited = inspect.signature(base_init).parameters.values()
+    signature = inspect.Signature([*inherited, inspect.signature(init).parameters["device"]])
+    init.__dict__["__signature__"] = signature
+    return init
+
+
+def _require_cpu(device: str) -> None:
+    if device not in ("auto", "cpu"):
+        refuse("device", device, "text is vectorized on the CPU")
+
+
+def _as_configured(x: Any, dtype: Any) -> Any:
+    x = scipy.sparse.csr_array((x.data.astype(dtype, copy=False), x.indices, x.indptr), x.shape)
+    return x if sklearn.get_config().get("sparse_interface") == "sparray" else scipy.sparse.csr_matrix(x)
+
+
+def _tfidf(settings: Any, counts: Handle, idf: Any, columns: int, dtype: Any) -> Any:
+    if idf is not None:
+        idf = np.ascontiguousarray(idf, np.float64)
+        if idf.shape != (columns,):
+            raise ValueError(f"idf_ has the shape {idf.shape}, but there are {columns} features.")
+    recipe = (None if idf is None else idf.ctypes, int(settings.sublinear_tf), c.NORMS[settings.norm])
+    return _as_configured(_data.from_matrix(context().create("matrix", "tfidf", counts, *recipe)), dtype)
+
+
+class TfidfTransformer(text.TfidfTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """scikit-learn's TfidfTransformer."""
+
+    _parameter_constraints = {**text.TfidfTransformer._parameter_constraints, "device": [str]}
+    __init__ = _init_with_device(text.TfidfTransformer)
+
+    def _learn(self, counts: Handle, columns: int, dtype: Any) -> TfidfTransformer:
+        self._validate_params()
+        _require_cpu(self.device)
+        self.n_features_in_ = columns
+        vars(self).pop("idf_", None)
+        if self.use_idf:
+            idf = np.empty(columns)
+            context().call("idf", counts, int(self.smooth_idf), idf.ctypes)
+            self.idf_ = idf.astype(dtype, copy=False)
+        return self
+
+    def fit(self, X: Any, y: Any = None) -> TfidfTransformer:
+        X = validate_data(self, X, **MATRIX_RULES)
+        return self._learn(_data.to_matrix(X), X.shape[1], X.dtype)
+
+    def transform(self, X: Any, copy: bool = True) -> Any:
+        """X is never changed: `copy=False` only permits that."""
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, **MATRIX_RULES)
+        return _tfidf(self, _data.to_matrix(X), getattr(self, "idf_", None), X.shape[1], X.dtype)
+
+
+class _Counting(text.CountVectorizer):
+    """The vectorizers' counting, in the library."""
+
+    def _is_plain(self) -> bool:
+        """Whether the library's own tokenizer does what the parameters and any subclass ask for."""
+        hooks = ("build_analyzer", "build_preprocessor", "build_tokenizer")
+        return (
+            (self.analyzer, self.token_pattern, tuple(self.ngram_range)) == ("word", _DEFAULT_PATTERN, (1, 1))
+            and self.lowercase
+            and not (self.preprocessor or self.tokenizer or self.strip_accents)
+            and all(getattr(type(self), hook) is getattr(text.CountVectorizer, hook) for hook in hooks)
+        )
+
+    def _corpus(self, raw_documents: Any) -> Handle:
+        _require_cpu(self.device)
+        documents = _data.documents_of(raw_documents)
+        analyze = self.build_analyzer()  # It also warns of stop words that do not suit the tokenizer.
+        if self._is_plain():
+            return _data.corpus_of_texts(map(self.decode, documents))
+        return _data.corpus_of_tokens(map(analyze, documents))
+
+    def _stop_words(self) -> frozenset[str]:
+        """Those that the library must leave out. An analyzer has left out its own."""
+        words = (self.get_stop_words() or ()) if self._is_plain() else ()
+        return frozenset(word for word in words if word == word.lower() and _TOKEN_LIKE.fullmatch(word))
+
+    def _learn_vocabulary(self, raw_documents: Any) -> Handle:
+        self._validate_params()
+        self._validate_ngram_range()
+        self._warn_for_unused_params()
+        self._validate_vocabulary()
+        if self.fixed_vocabulary_:
+            # For scikit-learn's warnings about the vocabulary.
+            text.CountVectorizer(vocabulary=self.vocabulary_, lowercase=self.lowercase).fit([""])
+            return self._count(raw_documents)
+        corpus = self._corpus(raw_documents)
+        given = options("text_options", c.TextOptions, weighting=c.BINARY if self.binary else c.COUNT,
+                        stop_word_text=" ".join(self._stop_words()).encode())
+        try:
+            counts = context().create("matrix", "vectorize", corpus, byref(given))
+        except ValueError as cause:
+            raise ValueError("empty vocabulary; perhaps the documents only contain stop words") from cause
+        shares = [not isinstance(limit, Integral) for limit in (self.min_df, self.max_df)]
+        if (self.min_df, self.max_df, shares, self.max_features) != (1, 1, [False, True], None):
+            limits = c.TermLimits(sizeof(c.TermLimits), self.min_df, self.max_df, *shares, self.max_features or 0)
+            counts = context().create("matrix", "matrix_limit_terms", counts, byref(limits))
+        terms = _data.decode_terms(counts)
+        self.vocabulary_ = dict(zip(terms, range(len(terms)), strict=True))
+        return counts
+
+    def _native_vocabulary(self) -> Handle:
+        """Kept for as long as `vocabulary_` is the same dictionary, of the same size."""
+        source, size, handle = _vocabularies.get(self, (None, 0, None))
+        if handle is None or source is not self.vocabulary_ or size != len(source):
+            terms = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
+            # A space is in no token, so a stop word keeps its column and never counts.
+            stop_words = self._stop_words()
+            encoded = _data.encode_terms((f"{term} " if term in stop_words else term for term in terms), b"\0")
+            handle = Handle("vocabulary")
+            check(function("vocabulary_create")(encoded, c_size_t(len(encoded)), byref(handle)))
+            _vocabularies[self] = (self.vocabulary_, len(terms), handle)
+        return handle
+
+    def _count(self, raw_documents: Any) -> Handle:
+        self._check_vocabulary()
+        counts = context().create("matrix", "count", self._corpus(raw_documents), self._native_vocabulary())
+        return context().create("matrix", "matrix_weigh", counts, c.BINARY) if self.binary else counts
+
+
+# Beside the estimators and not in them, so that they pickle and compare as scikit-learn's do.
+_vocabularies: WeakKeyDictionary[_Counting, tuple[Any, int, Handle | None]] = WeakKeyDictionary()
+
+
+class CountVectorizer(_Counting):
+    """scikit-learn's CountVectorizer."""
+
+    _parameter_constraints = {**text.CountVectorizer._parameter_constraints, "device": [str]}
+    __init__ = _init_with_device(text.CountVectorizer)
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
+        return _as_configured(_data.from_matrix(self._learn_vocabulary(raw_documents)), self.dtype)
+
+    def transform(self, raw_documents: Any) -> Any:
+        return _as_configured(_data.from_matrix(self._count(raw_documents)), self.dtype)
+
+
+class TfidfVectorizer(text.TfidfVectorizer, _Counting):
+    """scikit-learn's TfidfVectorizer."""
+
+    _parameter_constraints = {**text.TfidfVectorizer._parameter_constraints, "device": [str]}
+    __init__ = _init_with_device(text.TfidfVectorizer)
+
+    def _float_type(self) -> Any:
+        return np.float32 if self.dtype == np.float32 else np.float64
+
+    def _learn(self, raw_documents: Any) -> Handle:
+        self._check_params()
+        counts = self._learn_vocabulary(raw_documents)
+        weights = TfidfTransformer(norm=self.norm, use_idf=self.use_idf, smooth_idf=self.smooth_idf, sublinear_tf=self.sublinear_tf)
+        self._tfidf = weights._learn(counts, len(self.vocabulary_), self._float_type())
+        return counts
+
+    def _weigh(self, counts: Handle) -> Any:
+        return _tfidf(self._tfidf, counts, getattr(self._tfidf, "idf_", None), len(self.vocabulary_), self._float_type())
+
+    def fit(self, raw_documents: Any, y: Any = None) -> TfidfVectorizer:
+        self._learn(raw_documents)
+        return self
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
+        return self._weigh(self._learn(raw_documents))
+
+    def transform(self, raw_documents: Any) -> Any:
+        check_is_fitted(self, "_tfidf", msg="The TF-IDF vectorizer is not fitted")
+        return self._weigh(self._count(raw_documents))
