@@ -1,2 +1,5 @@
 add_executable(kernels_benchmark kernels_benchmark.cpp)
 target_link_libraries(kernels_benchmark PRIVATE rankfold_runtime benchmark::benchmark_main)
+
+add_executable(latency_benchmark latency_benchmark.cpp)
+target_link_libraries(latency_benchmark PRIVATE rankfold benchmark::benchmark_main)

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from compare import read_texts
-from librankfold import Rankfold
+from compare import native, read_texts, tfidf
 from numpy.typing import NDArray
 from scipy.sparse import block_diag, csr_array, diags_array, eye_array
 from scipy.sparse.linalg import svds
@@ -23,8 +22,8 @@ def patterned() -> NDArray[np.float64]:
     return np.where((i + 2 * j) % 3 == 0, (i * i + 3 * j * j + i * j + i) % 11, 0).astype(np.float64)
 
 
-def cases(rankfold: Rankfold, corpus: Path) -> Iterator[tuple[str, Any, int]]:
-    yield f"{corpus.stem}, TF-IDF", rankfold.vectorize(read_texts(corpus)), 100
+def cases(corpus: Path) -> Iterator[tuple[str, Any, int]]:
+    yield f"{corpus.stem}, TF-IDF", tfidf(read_texts(corpus)), 100
     yield "A diagonal that falls like i^-0.1", diags_array(np.arange(1, 1001) ** -0.1), 10
     yield "Forty 10s, then 960 values from 9 to 1", diags_array(np.r_[[10] * 40, np.linspace(9, 1, 960)]), 20
     loners = block_diag([TfidfTransformer().fit_transform(patterned()), eye_array(1000)])
@@ -48,18 +47,14 @@ def error_of(solve: Callable[[csr_array, int], Any], x: csr_array, truth: NDArra
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="JSON Lines with a text field, small enough to densify")
-    parser.add_argument(
-        "--library", type=Path, default=Path(__file__).parents[1] / "build/lib/librankfold.so"
-    )
     arguments = parser.parse_args()
-    rankfold = Rankfold(arguments.library, "cpu")
     solvers: dict[str, Callable[[csr_array, int], Any]] = {
-        "rankfold": lambda x, k: rankfold.svd(x, k).singular_values,
+        "rankfold": lambda x, k: native("svd", x, "cpu", k=k)["singular_values"],
         "scikit-learn": lambda x, k: TruncatedSVD(k, random_state=0).fit(x).singular_values_,
         "SciPy ARPACK": lambda x, k: svds(x, k, rng=0)[1],
     }
     print("| Matrix | k | " + " | ".join(solvers) + " |\n" + "|---" * (2 + len(solvers)) + "|")
-    for name, matrix, k in cases(rankfold, arguments.corpus):
+    for name, matrix, k in cases(arguments.corpus):
         x = csr_array(matrix).astype(np.float32)
         truth = np.linalg.svd(x.toarray().astype(np.float64), compute_uv=False)[:k]
         print(

@@ -8,7 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
 bundle=$staging/rankfold-bundle
-mkdir -p "$bundle"/{bin,lib,bench,data,source/third_party}
+mkdir -p "$bundle"/{bin,lib,bench,data,python/rankfold,source/third_party}
 
 cp "$build"/bin/{rankfold,unit_tests,kernels_benchmark} "$bundle/bin"
 cp -P "$build"/lib/librankfold*.so* "$bundle/lib"
@@ -19,6 +19,8 @@ ldd "$build"/bin/{rankfold,unit_tests,kernels_benchmark} | awk '$2 == "=>" { pri
   while read -r name path; do cp -L "$path" "$bundle/lib/$name"; done
 
 cp "$root"/bench/*.py "$bundle/bench"
+cp "$root"/python/rankfold/*.py "$bundle/python/rankfold"
+ln -s ../../bin ../../lib "$bundle/python/rankfold"
 ln -s bench/gpu_check.py "$bundle/gpu-check"
 cp "$root"/{LICENSE,NOTICE} "$bundle"
 (cd "$root" && cp -r --parents cmake kernels/api kernels/cuda src/base "$bundle/source")

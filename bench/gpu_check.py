@@ -61,7 +61,7 @@ def plan(documents: int) -> list[Step]:
         return Step(tool, [*command, tests, f"--gtest_filter=Gpu.*:{SANITIZED_TESTS}", "--gtest_brief=1"], 60)
 
     def compare(name: str, *options: str) -> Step:
-        command = [sys.executable, "bench/compare.py", large, "--library", "lib/librankfold.so", "--json"]
+        command = [sys.executable, "bench/compare.py", large, "--json"]
         return Step(name, [*command, "--device", "cuda", "--tasks", "svd", "nmf", *options], 90)
 
     return [
@@ -85,7 +85,13 @@ def plan(documents: int) -> list[Step]:
 def run(step: Step, seconds_left: float) -> Outcome:
     if seconds_left <= 0:
         return Outcome(step.name, "no time left")
-    environment = {**os.environ, "RANKFOLD_REQUIRE_GPU": "1", "RANKFOLD_DATA_DIR": "data", **step.environment}
+    environment = {
+        **os.environ,
+        "RANKFOLD_REQUIRE_GPU": "1",
+        "RANKFOLD_DATA_DIR": "data",
+        "PYTHONPATH": "python",
+        **step.environment,
+    }
     start = time.monotonic()
     try:
         done = subprocess.run(

@@ -40,7 +40,7 @@ rankfold_library(topics SOURCES topics/top_terms.cpp topics/variance.cpp PUBLIC 
 
 rankfold_library(runtime
   SOURCES runtime/compress.cpp runtime/devices.cpp runtime/fit_nmf.cpp runtime/fit_svd.cpp runtime/gpu_module.cpp
-          runtime/spot_check.cpp runtime/transform.cpp runtime/verify.cpp
+          runtime/precise_error.cpp runtime/spot_check.cpp runtime/transform.cpp runtime/verify.cpp
   PUBLIC rankfold_solvers
   PRIVATE rankfold_cpu rankfold_reference rankfold_topics ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime/gpu_module.cpp PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")

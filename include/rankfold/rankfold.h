@@ -107,8 +107,11 @@ RANKFOLD_API rankfold_status rankfold_corpus_from_texts(rankfold_context* contex
                                                         const size_t* lengths, int64_t count,
                                                         rankfold_corpus** corpus);
 
-/* The same for documents that you have tokenized: each token is followed by the byte 0xFF, and holds no NUL. */
-RANKFOLD_API rankfold_status rankfold_corpus_from_tokens(rankfold_context* context, const char* const* tokens, const size_t* lengths, int64_t count, rankfold_corpus** corpus);
+/* The same for documents that you have tokenized: each token is followed by the byte 0xFF, and holds no NUL.
+ */
+RANKFOLD_API rankfold_status rankfold_corpus_from_tokens(rankfold_context* context, const char* const* tokens,
+                                                         const size_t* lengths, int64_t count,
+                                                         rankfold_corpus** corpus);
 RANKFOLD_API void rankfold_corpus_free(rankfold_corpus* corpus);
 
 /* Matrices */
@@ -187,9 +190,10 @@ RANKFOLD_API rankfold_status rankfold_matrix_read(rankfold_context* context, con
                                                   const rankfold_read_options* options,
                                                   rankfold_matrix** matrix);
 
-/* The same matrix, on which fits leave their working copy for the next: on a GPU, one upload for each precision.
- * The copies are freed with it. */
-RANKFOLD_API rankfold_status rankfold_matrix_prepare(const rankfold_matrix* matrix, rankfold_matrix** prepared);
+/* The same matrix, on which fits leave their working copy for the next: on a GPU, one upload for each
+ * precision. The copies are freed with it. */
+RANKFOLD_API rankfold_status rankfold_matrix_prepare(const rankfold_matrix* matrix,
+                                                     rankfold_matrix** prepared);
 
 /* Takes the entries of `counts` for counts. The result may share its arrays. */
 RANKFOLD_API rankfold_status rankfold_matrix_weigh(rankfold_context* context, const rankfold_matrix* counts,
@@ -209,11 +213,13 @@ typedef struct rankfold_vocabulary rankfold_vocabulary;
 
 /* Terms travel together, in column order and each followed by a NUL. `bytes` is their length in all. */
 RANKFOLD_API const char* rankfold_matrix_terms(const rankfold_matrix* matrix, size_t* bytes);
-RANKFOLD_API rankfold_status rankfold_vocabulary_create(const char* terms, size_t bytes, rankfold_vocabulary** vocabulary);
+RANKFOLD_API rankfold_status rankfold_vocabulary_create(const char* terms, size_t bytes,
+                                                        rankfold_vocabulary** vocabulary);
 RANKFOLD_API void rankfold_vocabulary_free(rankfold_vocabulary* vocabulary);
 
 /* Counts the terms of the vocabulary, and no others. */
-RANKFOLD_API rankfold_status rankfold_count(rankfold_context* context, const rankfold_corpus* corpus, const rankfold_vocabulary* vocabulary, rankfold_matrix** counts);
+RANKFOLD_API rankfold_status rankfold_count(rankfold_context* context, const rankfold_corpus* corpus,
+                                            const rankfold_vocabulary* vocabulary, rankfold_matrix** counts);
 
 typedef struct rankfold_term_limits {
   size_t size;
@@ -227,13 +233,24 @@ typedef struct rankfold_term_limits {
 } rankfold_term_limits;
 
 RANKFOLD_API void rankfold_term_limits_init(rankfold_term_limits* limits, size_t size);
-RANKFOLD_API rankfold_status rankfold_matrix_limit_terms(rankfold_context* context, const rankfold_matrix* counts, const rankfold_term_limits* limits, rankfold_matrix** matrix);
+RANKFOLD_API rankfold_status rankfold_matrix_limit_terms(rankfold_context* context,
+                                                         const rankfold_matrix* counts,
+                                                         const rankfold_term_limits* limits,
+                                                         rankfold_matrix** matrix);
 
-typedef enum rankfold_norm { RANKFOLD_NORM_NONE = 0, RANKFOLD_NORM_L1 = 1, RANKFOLD_NORM_L2 = 2 } rankfold_norm;
+typedef enum rankfold_norm {
+  RANKFOLD_NORM_NONE = 0,
+  RANKFOLD_NORM_L1 = 1,
+  RANKFOLD_NORM_L2 = 2
+} rankfold_norm;
 
-/* scikit-learn's TfidfTransformer. `idf` has a value for each column; rankfold_tfidf also takes NULL for none. */
-RANKFOLD_API rankfold_status rankfold_idf(rankfold_context* context, const rankfold_matrix* counts, int smooth, double* idf);
-RANKFOLD_API rankfold_status rankfold_tfidf(rankfold_context* context, const rankfold_matrix* counts, const double* idf, int sublinear, rankfold_norm norm, rankfold_matrix** matrix);
+/* scikit-learn's TfidfTransformer. `idf` has a value for each column; rankfold_tfidf also takes NULL for
+ * none. */
+RANKFOLD_API rankfold_status rankfold_idf(rankfold_context* context, const rankfold_matrix* counts,
+                                          int smooth, double* idf);
+RANKFOLD_API rankfold_status rankfold_tfidf(rankfold_context* context, const rankfold_matrix* counts,
+                                            const double* idf, int sublinear, rankfold_norm norm,
+                                            rankfold_matrix** matrix);
 
 /* Factorizations. One that misses its tolerance still succeeds: see `converged` in rankfold_model_info. */
 
@@ -378,13 +395,16 @@ typedef struct rankfold_model_info {
 
 RANKFOLD_API rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_model_info* info);
 
-/* The reverse: copies all but `left_vectors` and `spectrum`. With no `documents`, the model can transform but cannot
- * be saved. */
-RANKFOLD_API rankfold_status rankfold_model_create(rankfold_context* context, const rankfold_model_info* info, rankfold_model** model);
+/* The reverse: copies all but `left_vectors` and `spectrum`. With no `documents`, the model can transform but
+ * cannot be saved. */
+RANKFOLD_API rankfold_status rankfold_model_create(rankfold_context* context, const rankfold_model_info* info,
+                                                   rankfold_model** model);
 
-/* Fills two arrays of k: the variance of each topic's weights, and its share of the variance of `matrix`, which is
- * what the model was fitted on. */
-RANKFOLD_API rankfold_status rankfold_model_variance(rankfold_context* context, const rankfold_model* model, const rankfold_matrix* matrix, double* variances, double* shares);
+/* Fills two arrays of k: the variance of each topic's weights, and its share of the variance of `matrix`,
+ * which is what the model was fitted on. */
+RANKFOLD_API rankfold_status rankfold_model_variance(rankfold_context* context, const rankfold_model* model,
+                                                     const rankfold_matrix* matrix, double* variances,
+                                                     double* shares);
 
 typedef enum rankfold_pole { RANKFOLD_POSITIVE = 0, RANKFOLD_NEGATIVE = 1 } rankfold_pole;
 

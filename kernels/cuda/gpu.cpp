@@ -51,7 +51,10 @@ CurrentDevice::CurrentDevice(int ordinal) {
   check(cudaSetDevice(ordinal), "cudaSetDevice");
 }
 
-CurrentDevice::~CurrentDevice() { cudaSetDevice(previous_); }
+CurrentDevice::~CurrentDevice() {
+  // That device may be someone else's alone. Its refusal must not pass for a later launch's failure.
+  if (cudaSetDevice(previous_) != cudaSuccess) cudaGetLastError();
+}
 
 Gpu::Gpu(int multiprocessor_count) : multiprocessors(multiprocessor_count) {
   create(stream, "cudaStreamCreate",

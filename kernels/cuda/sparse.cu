@@ -38,10 +38,25 @@ __global__ void sum_squared_residuals(RowProducts<PlainGather<double, T>> produc
   }
 }
 
+template <class T>
+__global__ void multiply_column(RowProducts<PlainGather<T, T>> products, Strided<T> out) {
+  double no_loss = 0;
+  for (Index row = warp_index(); row < out.rows; row += warp_count()) {
+    const StripSums<T> product = products.strip(row, 0, no_loss);
+    if (lane_index() == 0) *out.row(row) = product.at[0];
+  }
+}
+
 }  // namespace
 
 template <class T>
 void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> out) {
+  if (in.cols == 1) {
+    // SpMM is reported to ignore the strides of a single column.
+    return launch(multiply_column<T>, blocks_for_warps(workspace.gpu, s.rows()), kBlockThreads, 0,
+                  workspace.stream(), RowProducts<PlainGather<T, T>>::prepare(workspace, {s.arrays(), in}),
+                  out);
+  }
   // cuSPARSE does not promise that a beta of zero erases a NaN.
   DenseKernels<T>::fill_zeros(workspace.gpu, out);
   if (s.nonzeros() == 0) return;

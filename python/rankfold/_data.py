@@ -29,7 +29,9 @@ def to_matrix(x: Any) -> Handle:
     """From a two-dimensional array, or any SciPy sparse matrix."""
     if scipy.sparse.issparse(x):
         x = x if x.format in ("csr", "csc") else x.tocsr()
-        values, offsets, indices = map(np.ascontiguousarray, (as_floats(x.data[: x.nnz]), x.indptr, x.indices))
+        values, offsets, indices = map(
+            np.ascontiguousarray, (as_floats(x.data[: x.nnz]), x.indptr, x.indices)
+        )
         arrays = c.Arrays(layout=c.CSR if x.format == "csr" else c.CSC)
         arrays.offsets, arrays.offset_bits = offsets.ctypes.data, 8 * offsets.itemsize
         arrays.indices, arrays.index_bits = indices.ctypes.data, 8 * indices.itemsize
@@ -56,7 +58,9 @@ def from_matrix(matrix: Handle) -> Any:
     offsets = matrix.array(arrays.offsets, (arrays.rows + 1,), "<i8")
     # SciPy wants both of one width, and narrowing the offsets is the smaller copy.
     offsets = offsets.astype(np.int32) if arrays.nonzeros < 2**31 else offsets
-    return scipy.sparse.csr_array((values, matrix.array(arrays.indices, (arrays.nonzeros,), "<i4"), offsets), shape)
+    return scipy.sparse.csr_array(
+        (values, matrix.array(arrays.indices, (arrays.nonzeros,), "<i4"), offsets), shape
+    )
 
 
 def documents_of(column: Any) -> Iterable[Any]:
@@ -69,9 +73,11 @@ def documents_of(column: Any) -> Iterable[Any]:
 
 def _corpus(name: str, documents: list[bytes]) -> Handle:
     starts = (c_char_p * len(documents))()
-    starts[:] = documents
+    starts[:] = [*documents]
     lengths = np.fromiter(map(len, documents), np.uintp, len(documents))
-    return context().create("corpus", name, starts, lengths.ctypes, c_int64(len(documents)), borrowed=documents)
+    return context().create(
+        "corpus", name, starts, lengths.ctypes, c_int64(len(documents)), borrowed=documents
+    )
 
 
 def corpus_of_texts(texts: Iterable[Any]) -> Handle:
@@ -85,15 +91,15 @@ def corpus_of_texts(texts: Iterable[Any]) -> Handle:
 
 
 def encode_terms(terms: Iterable[str], end: bytes) -> bytes:
-    """A NUL in a term travels as two bytes that UTF-8 never uses."""
-    return b"".join([str.encode(term, errors="surrogatepass").replace(b"\0", b"\xc0\x80") + end for term in terms])
+    """The library's terms hold no NUL, so it is escaped, in a way that keeps the terms' order."""
+    escaped = (str.replace(term, "\1", "\1\2").replace("\0", "\1\1") for term in terms)
+    return b"".join([term.encode(errors="surrogatepass") + end for term in escaped])
 
 
 def decode_terms(handle: Handle) -> list[str]:
-    terms = handle.term_bytes()
-    if b"\xc0" not in terms:
-        return terms.decode(errors="surrogatepass").split("\0")[:-1]
-    return [term.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass") for term in terms.split(b"\0")[:-1]]
+    joined = handle.term_bytes().decode(errors="surrogatepass")
+    terms = joined.split("\0")[:-1]
+    return [term.replace("\1\1", "\0").replace("\1\2", "\1") for term in terms] if "\1" in joined else terms
 
 
 def corpus_of_tokens(documents: Iterable[Iterable[str]]) -> Handle:

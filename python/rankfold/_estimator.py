@@ -13,7 +13,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rankfold import _model
 
 # The library checks for NaN in the pass that it makes anyway, and names the place.
-MATRIX_RULES: dict[str, Any] = {"accept_sparse": ("csr", "csc"), "dtype": [np.float64, np.float32], "ensure_all_finite": False}
+MATRIX_RULES: dict[str, Any] = {
+    "accept_sparse": ("csr", "csc"),
+    "dtype": [np.float64, np.float32],
+    "ensure_all_finite": False,
+}
 
 
 def refuse(name: str, value: object, reason: str) -> NoReturn:
@@ -21,7 +25,12 @@ def refuse(name: str, value: object, reason: str) -> NoReturn:
 
 
 def seed_from(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31))
+    # Seeding NumPy's generator would take as long as a small fit.
+    return (
+        random_state
+        if isinstance(random_state, int)
+        else int(check_random_state(random_state).randint(2**31))
+    )
 
 
 class Factorization:

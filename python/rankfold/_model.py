@@ -50,10 +50,14 @@ def rebuild(fit: Fit, components: Any) -> Handle:
     if terms.shape != (fit["terms"], fit["k"]):
         # What else was known of the topics no longer applies.
         unknown = np.zeros(terms.shape[1]) if fit["kind"] == c.KIND_SVD else None
-        values.update(terms=len(terms), k=terms.shape[1], singular_values=unknown, residuals=unknown, documents=0)
+        values.update(
+            terms=len(terms), k=terms.shape[1], singular_values=unknown, residuals=unknown, documents=0
+        )
     if values["documents"]:
         values["document_topics"] = np.ascontiguousarray(fit["document_topics"], terms.dtype)
-    fields = {name: value.ctypes.data if isinstance(value, np.ndarray) else value for name, value in values.items()}
+    fields = {
+        name: value.ctypes.data if isinstance(value, np.ndarray) else value for name, value in values.items()
+    }
     return context().create("model", "model_create", byref(c.ModelInfo(sizeof(c.ModelInfo), **fields)))
 
 
@@ -97,7 +101,9 @@ class Model:
         rows = X if getattr(X, "ndim", 1) == 2 else list(_data.documents_of(X))
         if np.ndim(rows[:1]) == 2:
             return transform_matrix(self._handle, np.asarray(rows), self.device, weighted)
-        weights = context(self.device).create("matrix", "transform_corpus", self._handle, _data.corpus_of_texts(rows))
+        weights = context(self.device).create(
+            "matrix", "transform_corpus", self._handle, _data.corpus_of_texts(rows)
+        )
         return np.asarray(_data.from_matrix(weights))
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -84,14 +84,20 @@ class Context:
             ctypes.CFUNCTYPE(None, c_void_p, c_char_p)(lambda _, text, out=self._warnings: out.append(text)),
         )
         on_progress, on_warning = (ctypes.cast(callback, c_void_p) for callback in self._callbacks)
-        given = options("context_options", ContextOptions, device=device.encode(), on_progress=on_progress, on_warning=on_warning)
+        given = options(
+            "context_options",
+            ContextOptions,
+            device=device.encode(),
+            on_progress=on_progress,
+            on_warning=on_warning,
+        )
         self._handle = Handle("context")
         check(function("context_create")(byref(given), byref(self._handle)))
 
     @staticmethod
     def _watch(interruptions: list[BaseException]) -> Iterator[int]:
-        """The progress callback. A generator resumes inside its `try`, so it catches what a signal handler raises;
-        a function would get that before its first line, and ctypes would swallow it."""
+        """The progress callback. A generator resumes inside its `try`, and so catches what a signal handler
+        raises. A function would get that before its first line, where ctypes would swallow it."""
         while True:
             try:
                 while True:

@@ -98,10 +98,14 @@ class NMF(Factorization, sklearn.decomposition.NMF):
         )
         fit = _model.describe(model)
         if not fit["converged"] and self.tol > 0:
-            message = f"Maximum number of iterations {self.max_iter} reached. Increase it to improve convergence."
+            message = (
+                f"Maximum number of iterations {self.max_iter} reached. Increase it to improve convergence."
+            )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.n_components_, self.n_iter_ = fit["k"], fit["iterations"]
-        self.reconstruction_err_ = math.sqrt(2 * fit["loss"]) if fit["loss_function"] == c.KL else fit["error"]
+        self.reconstruction_err_ = (
+            math.sqrt(2 * fit["loss"]) if fit["loss_function"] == c.KL else fit["error"]
+        )
         if self.verbose:
             print(f"Stopped after {self.n_iter_} iterations, error: {self.reconstruction_err_:f}")
         return self._keep(fit, X.dtype)

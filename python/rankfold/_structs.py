@@ -28,7 +28,9 @@ class TextOptions(ctypes.Structure):
 
 
 class TermLimits(ctypes.Structure):
-    _fields_ = _fields((c_double, "min_df max_df"), (c_int32, "min_df_is_share max_df_is_share"), (c_int64, "max_terms"))
+    _fields_ = _fields(
+        (c_double, "min_df max_df"), (c_int32, "min_df_is_share max_df_is_share"), (c_int64, "max_terms")
+    )
 
 
 class Arrays(ctypes.Structure):

@@ -69,10 +69,14 @@ class TruncatedSVD(Factorization, sklearn.decomposition.TruncatedSVD):
         sketches = (self.n_iter, self.n_oversamples) != (5, 10)
         if self.algorithm == "arpack":
             if sketches:
-                refuse("n_iter, n_oversamples", (self.n_iter, self.n_oversamples), "they are not for 'arpack'")
+                refuse(
+                    "n_iter, n_oversamples", (self.n_iter, self.n_oversamples), "they are not for 'arpack'"
+                )
             settings["tolerance"] = 1e-5 if dtype == np.float32 else 1e-10
         elif sketches or self.algorithm == "randomized":
-            settings.update(solver=c.SVD_RANDOMIZED, power_iterations=self.n_iter, oversamples=self.n_oversamples)
+            settings.update(
+                solver=c.SVD_RANDOMIZED, power_iterations=self.n_iter, oversamples=self.n_oversamples
+            )
         return {**settings, "tolerance": self.tol} if self.tol else settings
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
@@ -101,13 +105,17 @@ def _triplets(x: Any, device: str, promised: bool, **settings: object) -> Triple
     fit = _model.describe(_model.solve("svd", _data.to_matrix(x), device, keep_left_vectors=1, **settings))
     if promised:
         _warn_unless_converged(fit)
-    u, s, v = (fit[name].astype(x.dtype, copy=False) for name in ("left_vectors", "singular_values", "term_topics"))
+    u, s, v = (
+        fit[name].astype(x.dtype, copy=False) for name in ("left_vectors", "singular_values", "term_topics")
+    )
     return u, s, v.T
 
 
 def svds(X: Any, k: int = 6, *, tol: float = 1e-3, random_state: Any = 0, device: str = "auto") -> Triplets:
     """U, the k largest singular values in descending order, and Vᵀ. `tol` bounds each relative residual."""
-    return _triplets(check_array(X, **MATRIX_RULES), device, True, k=k, tolerance=tol, seed=seed_from(random_state))
+    return _triplets(
+        check_array(X, **MATRIX_RULES), device, True, k=k, tolerance=tol, seed=seed_from(random_state)
+    )
 
 
 def randomized_svd(

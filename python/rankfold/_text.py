@@ -67,7 +67,7 @@ class TfidfTransformer(text.TfidfTransformer, auto_wrap_output_keys=None):  # ty
         self._validate_params()
         _require_cpu(self.device)
         self.n_features_in_ = columns
-        vars(self).pop("idf_", None)
+        self.__dict__.pop("idf_", None)
         if self.use_idf:
             idf = np.empty(columns)
             context().call("idf", counts, int(self.smooth_idf), idf.ctypes)
@@ -87,6 +87,8 @@ class TfidfTransformer(text.TfidfTransformer, auto_wrap_output_keys=None):  # ty
 
 class _Counting(text.CountVectorizer):
     """The vectorizers' counting, in the library."""
+
+    vocabulary_: dict[str, int]
 
     def _is_plain(self) -> bool:
         """Whether the library's own tokenizer does what the parameters and any subclass ask for."""
@@ -121,15 +123,21 @@ class _Counting(text.CountVectorizer):
             text.CountVectorizer(vocabulary=self.vocabulary_, lowercase=self.lowercase).fit([""])
             return self._count(raw_documents)
         corpus = self._corpus(raw_documents)
-        given = options("text_options", c.TextOptions, weighting=c.BINARY if self.binary else c.COUNT,
-                        stop_word_text=" ".join(self._stop_words()).encode())
+        given = options(
+            "text_options",
+            c.TextOptions,
+            weighting=c.BINARY if self.binary else c.COUNT,
+            stop_word_text=" ".join(self._stop_words()).encode(),
+        )
         try:
             counts = context().create("matrix", "vectorize", corpus, byref(given))
         except ValueError as cause:
             raise ValueError("empty vocabulary; perhaps the documents only contain stop words") from cause
         shares = [not isinstance(limit, Integral) for limit in (self.min_df, self.max_df)]
         if (self.min_df, self.max_df, shares, self.max_features) != (1, 1, [False, True], None):
-            limits = c.TermLimits(sizeof(c.TermLimits), self.min_df, self.max_df, *shares, self.max_features or 0)
+            limits = c.TermLimits(
+                sizeof(c.TermLimits), self.min_df, self.max_df, *shares, self.max_features or 0
+            )
             counts = context().create("matrix", "matrix_limit_terms", counts, byref(limits))
         terms = _data.decode_terms(counts)
         self.vocabulary_ = dict(zip(terms, range(len(terms)), strict=True))
@@ -142,7 +150,9 @@ class _Counting(text.CountVectorizer):
             terms = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
             # A space is in no token, so a stop word keeps its column and never counts.
             stop_words = self._stop_words()
-            encoded = _data.encode_terms((f"{term} " if term in stop_words else term for term in terms), b"\0")
+            encoded = _data.encode_terms(
+                (f"{term} " if term in stop_words else term for term in terms), b"\0"
+            )
             handle = Handle("vocabulary")
             check(function("vocabulary_create")(encoded, c_size_t(len(encoded)), byref(handle)))
             _vocabularies[self] = (self.vocabulary_, len(terms), handle)
@@ -183,12 +193,16 @@ class TfidfVectorizer(text.TfidfVectorizer, _Counting):
     def _learn(self, raw_documents: Any) -> Handle:
         self._check_params()
         counts = self._learn_vocabulary(raw_documents)
-        weights = TfidfTransformer(norm=self.norm, use_idf=self.use_idf, smooth_idf=self.smooth_idf, sublinear_tf=self.sublinear_tf)
+        weights = TfidfTransformer(
+            norm=self.norm, use_idf=self.use_idf, smooth_idf=self.smooth_idf, sublinear_tf=self.sublinear_tf
+        )
         self._tfidf = weights._learn(counts, len(self.vocabulary_), self._float_type())
         return counts
 
     def _weigh(self, counts: Handle) -> Any:
-        return _tfidf(self._tfidf, counts, getattr(self._tfidf, "idf_", None), len(self.vocabulary_), self._float_type())
+        return _tfidf(
+            self._tfidf, counts, getattr(self._tfidf, "idf_", None), len(self.vocabulary_), self._float_type()
+        )
 
     def fit(self, raw_documents: Any, y: Any = None) -> TfidfVectorizer:
         self._learn(raw_documents)

@@ -8,8 +8,8 @@
 
 namespace rankfold {
 
-/// Things worked out from an object that never changes, and kept beside it. Threads may share it. A copy starts
-/// empty, because the copied object may be changed before it is used.
+/// Things worked out from an object that never changes, and kept beside it. Threads may share it. A copy
+/// starts empty, because the copied object may be changed before it is used.
 class Cache {
  public:
   Cache() = default;

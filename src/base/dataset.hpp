@@ -24,6 +24,9 @@ struct TermWeights {
   std::vector<double> factors;
   /// For BM25.
   double mean_length = 0;
+  /// Whether the training counts were whole numbers. If so, new ones with fractions have been weighted
+  /// already.
+  bool whole_counts = true;
 
   bool operator==(const TermWeights&) const = default;
 };

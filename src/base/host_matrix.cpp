@@ -140,7 +140,8 @@ void HostMatrix::adopt(View matrix) {
   const Survey found = survey(matrix.values, matrix.nonzeros(), 1);
   if (!std::isfinite(found.squared_norm)) {
     reject_entries(
-        matrix, [](Index /*col*/, double value) { return !std::isfinite(value); }, "values must not be NaN or infinite");
+        matrix, [](Index /*col*/, double value) { return !std::isfinite(value); },
+        "values must not be NaN or infinite");
   }
   view_ = matrix;
   has_negative_ = found.lowest < 0;

@@ -171,7 +171,7 @@ rankfold_status rankfold_verify(rankfold_context* context, const rankfold_matrix
       throw Error(ErrorKind::invalid_argument, "verification uses the Lanczos solver, and no other");
     }
     const Verification result =
-        verify(context->devices.fastest(), *require(matrix, "matrix"), request, monitor);
+        verify(context->devices.fastest(monitor), *require(matrix, "matrix"), request, monitor);
     for (const Check& check : result.checks) {
       const rankfold_check view{sizeof view,
                                 result.device.c_str(),

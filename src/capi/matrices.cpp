@@ -31,17 +31,25 @@ std::string stop_word_list(const std::string& choice, const Monitor& monitor) {
   return std::string(without_byte_order_mark(list.view()));
 }
 
-rankfold_status borrow_corpus(rankfold_context* context, const char* const* texts, const size_t* lengths, int64_t count, bool is_tokenized, rankfold_corpus** corpus) {
+rankfold_status borrow_corpus(rankfold_context* context, const char* const* texts, const size_t* lengths,
+                              int64_t count, bool is_tokenized, rankfold_corpus** corpus) {
   return guard(context, [&](const Monitor& /*monitor*/) {
     rankfold_corpus*& result = output(corpus, "corpus");
-    Corpus borrowed{"the corpus", std::vector<std::string_view>(at_least(count, 1, "the number of texts")), {}, {}, is_tokenized};
+    Corpus borrowed{"the corpus",
+                    std::vector<std::string_view>(at_least(count, 1, "the number of texts")),
+                    {},
+                    {},
+                    is_tokenized};
     require(texts, "texts");
     parallel_ranges(count, 256, [&](Range share) {
       for (Index i = share.begin; i < share.end; ++i) {
         require(texts[i], "an element of texts");
-        const std::string_view text = borrowed.texts[i] = {texts[i], lengths != nullptr ? lengths[i] : std::strlen(texts[i])};
+        const std::string_view text =
+            borrowed.texts[i] = {texts[i], lengths != nullptr ? lengths[i] : std::strlen(texts[i])};
         if (is_tokenized ? text.find('\0') != std::string_view::npos : !is_utf8(text)) {
-          throw Error(ErrorKind::invalid_input, fmt::format("texts[{}] {}", i, is_tokenized ? "has a token with a NUL" : "is not valid UTF-8"));
+          throw Error(
+              ErrorKind::invalid_input,
+              fmt::format("texts[{}] {}", i, is_tokenized ? "has a token with a NUL" : "is not valid UTF-8"));
         }
       }
     });
@@ -81,11 +89,13 @@ rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path
   });
 }
 
-rankfold_status rankfold_corpus_from_texts(rankfold_context* context, const char* const* texts, const size_t* lengths, int64_t count, rankfold_corpus** corpus) {
+rankfold_status rankfold_corpus_from_texts(rankfold_context* context, const char* const* texts,
+                                           const size_t* lengths, int64_t count, rankfold_corpus** corpus) {
   return borrow_corpus(context, texts, lengths, count, false, corpus);
 }
 
-rankfold_status rankfold_corpus_from_tokens(rankfold_context* context, const char* const* tokens, const size_t* lengths, int64_t count, rankfold_corpus** corpus) {
+rankfold_status rankfold_corpus_from_tokens(rankfold_context* context, const char* const* tokens,
+                                            const size_t* lengths, int64_t count, rankfold_corpus** corpus) {
   return borrow_corpus(context, tokens, lengths, count, true, corpus);
 }
 
@@ -100,7 +110,11 @@ rankfold_status rankfold_vectorize(rankfold_context* context, const rankfold_cor
   return guard(context, [&](const Monitor& monitor) {
     rankfold_matrix*& result = output(matrix, "matrix");
     const rankfold_text_options given = read_struct(options, kTextDefaults);
-    const std::string stop_words = given.stop_word_text != nullptr ? given.stop_word_text : stop_word_list(given.stop_words != nullptr ? given.stop_words : kTextDefaults.stop_words, monitor);
+    const std::string stop_words =
+        given.stop_word_text != nullptr
+            ? given.stop_word_text
+            : stop_word_list(given.stop_words != nullptr ? given.stop_words : kTextDefaults.stop_words,
+                             monitor);
     const auto weighting = static_cast<Weighting>(enumerator(given.weighting, RANKFOLD_BM25, "weighting"));
     result = new rankfold_matrix{vectorize(*require(corpus, "corpus"), {weighting, stop_words}, monitor)};
   });
@@ -124,7 +138,8 @@ rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path
 rankfold_status rankfold_matrix_prepare(const rankfold_matrix* matrix, rankfold_matrix** prepared) {
   return guard([&] {
     rankfold_matrix*& result = output(prepared, "prepared");
-    result = new rankfold_matrix{{require(matrix, "matrix")->matrix, matrix->terms, matrix->document_ids, std::make_shared<Cache>()}};
+    result = new rankfold_matrix{
+        {require(matrix, "matrix")->matrix, matrix->terms, matrix->document_ids, std::make_shared<Cache>()}};
   });
 }
 

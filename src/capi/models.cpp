@@ -28,7 +28,8 @@ rankfold_matrix* weights_of(rankfold_context* context, const Model& model, const
 }
 
 template <class T>
-AnyDenseMatrix copy_factor(const void* values, Index rows, const rankfold_model_info& info, const char* name) {
+AnyDenseMatrix copy_factor(const void* values, Index rows, const rankfold_model_info& info,
+                           const char* name) {
   DenseMatrix<T> factor(rows, info.k);
   if (rows == 0) return factor;
   const HostMatrix checked(DenseView<T>{rows, info.k, static_cast<const T*>(require(values, name))});
@@ -38,8 +39,12 @@ AnyDenseMatrix copy_factor(const void* values, Index rows, const rankfold_model_
 }
 
 Model model_of(const rankfold_model_info& info) {
-  const auto list = [](const double* values, Index count) { return std::vector(values, values + (values != nullptr ? count : 0)); };
-  const auto copy = enumerator(info.precision, RANKFOLD_FLOAT64, "precision") == RANKFOLD_FLOAT32 ? copy_factor<float> : copy_factor<double>;
+  const auto list = [](const double* values, Index count) {
+    return std::vector(values, values + (values != nullptr ? count : 0));
+  };
+  const auto copy = enumerator(info.precision, RANKFOLD_FLOAT64, "precision") == RANKFOLD_FLOAT32
+                        ? copy_factor<float>
+                        : copy_factor<double>;
   const auto kind = static_cast<ModelKind>(enumerator(info.kind, RANKFOLD_NMF, "kind"));
   check_dimensions(info.k, info.terms);
   if (kind == ModelKind::svd) {
@@ -48,7 +53,8 @@ Model model_of(const rankfold_model_info& info) {
   }
   return {.kind = kind,
           .term_topics = copy(info.term_topics, info.terms, info, "term_topics"),
-          .document_topics = copy(info.document_topics, at_least(info.documents, 0, "documents"), info, "document_topics"),
+          .document_topics =
+              copy(info.document_topics, at_least(info.documents, 0, "documents"), info, "document_topics"),
           .term_labels = std::make_shared<TermLabels>(),
           .document_ids = std::make_shared<StringList>(),
           .documents = info.documents,
@@ -76,14 +82,16 @@ Model model_of(const rankfold_model_info& info) {
 
 }  // namespace
 
-rankfold_status rankfold_model_create(rankfold_context* context, const rankfold_model_info* info, rankfold_model** model) {
+rankfold_status rankfold_model_create(rankfold_context* context, const rankfold_model_info* info,
+                                      rankfold_model** model) {
   return guard(context, [&](const Monitor& /*monitor*/) {
     rankfold_model*& result = output(model, "model");
     result = new rankfold_model{model_of(read_struct(require(info, "info"), {}))};
   });
 }
 
-rankfold_status rankfold_model_variance(rankfold_context* context, const rankfold_model* model, const rankfold_matrix* matrix, double* variances, double* shares) {
+rankfold_status rankfold_model_variance(rankfold_context* context, const rankfold_model* model,
+                                        const rankfold_matrix* matrix, double* variances, double* shares) {
   return guard(context, [&](const Monitor& /*monitor*/) {
     const TopicVariance found = topic_variance(*require(model, "model"), require(matrix, "matrix")->matrix);
     std::ranges::copy(found.variances, require(variances, "variances"));
@@ -116,7 +124,13 @@ rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_mo
                                       .loss_function = static_cast<rankfold_loss>(model->loss_kind),
                                       .loss = model->loss,
                                       .objective = model->objective,
-                                      .stability = data_of(model->stability), .l1_w = model->document_penalty.l1, .l2_w = model->document_penalty.l2, .l1_h = model->term_penalty.l1, .l2_h = model->term_penalty.l2, .tolerance = model->tolerance, .seed = model->seed},
+                                      .stability = data_of(model->stability),
+                                      .l1_w = model->document_penalty.l1,
+                                      .l2_w = model->document_penalty.l2,
+                                      .l1_h = model->term_penalty.l1,
+                                      .l2_h = model->term_penalty.l2,
+                                      .tolerance = model->tolerance,
+                                      .seed = model->seed},
                                      info, "info");
   });
 }

@@ -250,6 +250,11 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     throw bad_usage(
         "give a command: nmf, svd, vectorize, transform, compress, verify or doctor (see --help)");
   }
+  for (const CLI::Option* option : app.get_subcommands().front()->get_options()) {
+    // As from a shell variable that is not set.
+    if (std::ranges::count(option->results(), "") > 0)
+      throw bad_usage(fmt::format("{} is empty", option->get_name()));
+  }
   if (arguments.command == Command::compress && arguments.output.empty()) {
     arguments.output =
         fmt::format("{}-rank{}.png", std::filesystem::path(arguments.input).stem().string(), *arguments.k);

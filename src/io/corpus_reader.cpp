@@ -33,7 +33,15 @@ Corpus read_file(const std::filesystem::path& path, const ReadOptions& options, 
   if (format == "jsonl") {
     corpus = parse_json_lines(text, split_lines(text.view()), display_name(path), options);
   } else {
+    if (options.format.empty() && text.view().starts_with("{\"")) {
+      throw Error(
+          ErrorKind::invalid_input,
+          fmt::format("{} begins like JSON Lines; say --format jsonl, or --format txt", display_name(path)));
+    }
     corpus.texts = split_lines(text.view());
+    // Editors leave these, and as documents they would change every term's weight.
+    while (!corpus.texts.empty() && corpus.texts.back().find_first_not_of(" \t") == std::string_view::npos)
+      corpus.texts.pop_back();
     for (Index line = 1; line <= std::ssize(corpus.texts); ++line)
       corpus.ids.push_back(fmt::format_int(line).c_str());
   }

@@ -73,6 +73,13 @@ Image upright(Image stored, int orientation) {
   return shown;
 }
 
+/// Some cameras pad between segments, which loses nothing. Every other complaint means damaged pixels.
+void check_complaint(tjhandle decoder, const std::string& name) {
+  const std::string complaint = tjGetErrorStr2(decoder);
+  if (tjGetErrorCode(decoder) != TJERR_WARNING || complaint.find("extraneous bytes") == std::string::npos)
+    fail(name, complaint);
+}
+
 Image decode_jpeg(std::string_view file, const std::string& name) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
   const std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(), tjDestroy);
@@ -81,13 +88,13 @@ Image decode_jpeg(std::string_view file, const std::string& name) {
   int subsampling = 0;
   int space = 0;
   if (tjDecompressHeader3(decoder.get(), bytes, file.size(), &width, &height, &subsampling, &space) != 0) {
-    fail(name, tjGetErrorStr2(decoder.get()));
+    check_complaint(decoder.get(), name);
   }
   if (space == TJCS_CMYK || space == TJCS_YCCK) fail(name, "it is in CMYK; convert it to RGB");
   Image image = blank_image(width, height, space != TJCS_GRAY, false, name);
   if (tjDecompress2(decoder.get(), bytes, file.size(), image.samples.data(), width, 0, height,
                     space == TJCS_GRAY ? TJPF_GRAY : TJPF_RGB, TJFLAG_ACCURATEDCT) != 0) {
-    fail(name, tjGetErrorStr2(decoder.get()));
+    check_complaint(decoder.get(), name);
   }
   return upright(std::move(image), orientation_of(bytes, file.size()));
 }

@@ -10,6 +10,16 @@ namespace {
 
 static_assert(FileBytes::kPadding >= simdjson::SIMDJSON_PADDING);
 
+std::string cause_of(simdjson::error_code error, std::string_view line) {
+  if (error == simdjson::STRING_ERROR)
+    return "a string has a bad escape, such as half of a surrogate pair (\\ud83d alone)";
+  if (error == simdjson::NUMBER_ERROR)
+    return "a number is malformed or beyond 64 bits; put a long id in quotes";
+  if (line.find(": NaN") != std::string_view::npos || line.find(":NaN") != std::string_view::npos)
+    return "JSON has no NaN; write null instead";
+  return fmt::format("not one whole JSON object ({})", simdjson::error_message(error));
+}
+
 class RecordParser {
  public:
   RecordParser(const std::string& name, const ReadOptions& options)
@@ -22,7 +32,7 @@ class RecordParser {
     number_ = number;
     simdjson::dom::element root;
     if (const simdjson::error_code error = parser_.parse(line.data(), line.size(), false).get(root)) {
-      fail(fmt::format("not one whole JSON object ({})", simdjson::error_message(error)));
+      fail(cause_of(error, {line.data(), line.size()}));
     }
     simdjson::dom::object record;
     if (root.get(record) != simdjson::SUCCESS) fail("JSON Lines needs an object, in braces, on each line");

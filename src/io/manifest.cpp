@@ -24,6 +24,7 @@ TermWeights read_weights(const NpzReader& archive, const Json& manifest, Index t
   if (weights.weighting != Weighting::count && weights.weighting != Weighting::binary)
     weights.factors = read_numbers(archive, "idf", terms);
   if (weights.weighting == Weighting::bm25) weights.mean_length = manifest.at("mean_length");
+  weights.whole_counts = manifest.at("whole_counts");
   return weights;
 }
 
@@ -36,6 +37,7 @@ void write_manifest(NpzWriter& archive, const char* format, const Json& details,
   manifest.update(details);
   const TermWeights& weights = terms.weights;
   manifest["weight"] = kWeightingNames.at(static_cast<int>(weights.weighting));
+  manifest["whole_counts"] = weights.whole_counts;
   if (weights.weighting == Weighting::bm25) manifest["mean_length"] = weights.mean_length;
   if (!weights.factors.empty())
     archive.add_array("idf", weights.factors.data(), {std::ssize(weights.factors)});

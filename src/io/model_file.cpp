@@ -107,7 +107,8 @@ void write_model(const Model& model, NpzWriter& archive) {
 void save_model(const Model* model, const std::filesystem::path& path, const Monitor& monitor) {
   OutputFile file(path, {".npz"}, monitor);
   if (model == nullptr) return;
-  if (model->documents == 0) throw Error(ErrorKind::invalid_argument, "a model without its documents' weights cannot be saved");
+  if (model->documents == 0)
+    throw Error(ErrorKind::invalid_argument, "a model without its documents' weights cannot be saved");
   NpzWriter archive(file);
   write_model(*model, archive);
   archive.finish();

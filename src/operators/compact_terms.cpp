@@ -38,10 +38,8 @@ template <class T>
 std::optional<CompactTerms<T>> CompactTerms<T>::of(const HostMatrix& matrix, Compaction compaction) {
   if (compaction == Compaction::none) return std::nullopt;
   const bool merges = compaction == Compaction::merge;
-  if (const auto* x = std::get_if<CsrView<float>>(&matrix.view()))
-    return of(*x, matrix.scale(), merges);
-  if (const auto* x = std::get_if<CsrView<double>>(&matrix.view()))
-    return of(*x, matrix.scale(), merges);
+  if (const auto* x = std::get_if<CsrView<float>>(&matrix.view())) return of(*x, matrix.scale(), merges);
+  if (const auto* x = std::get_if<CsrView<double>>(&matrix.view())) return of(*x, matrix.scale(), merges);
   return std::nullopt;
 }
 

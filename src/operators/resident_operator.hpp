@@ -4,7 +4,8 @@
 
 namespace rankfold {
 
-/// A matrix and its transpose in a device's memory. They can outlive the back end that made them, and serve others.
+/// A matrix and its transpose in a device's memory. They can outlive the back end that made them, and serve
+/// others.
 template <class T>
 using ResidentRows = PerSide<std::shared_ptr<const MatrixRows<T>>>;
 
@@ -22,18 +23,22 @@ class ResidentOperator final : public StoredOperator<T> {
 
   /// Uploads scale · matrix.
   ResidentOperator(Backend<T>& backend, const AnyMatrixView& matrix, double scale, double squared_norm)
-      : ResidentOperator(backend, with_transpose<T>(backend, backend.upload_matrix(matrix, scale)), shape_of(matrix), squared_norm) {}
+      : ResidentOperator(backend, with_transpose<T>(backend, backend.upload_matrix(matrix, scale)),
+                         shape_of(matrix), squared_norm) {}
 
   [[nodiscard]] Shape shape() const override { return shape_; }
   [[nodiscard]] double squared_norm() const override { return squared_norm_; }
 
-  void apply(Side to, BlockView<T> in, BlockView<T> out) const override { backend_.multiply(*rows_[to], in, out); }
+  void apply(Side to, BlockView<T> in, BlockView<T> out) const override {
+    backend_.multiply(*rows_[to], in, out);
+  }
 
   void apply_normal(Side side, BlockView<T> in, BlockView<T> out) const override {
     backend_.multiply_normal(*rows_[opposite(side)], *rows_[side], in, out);
   }
 
-  [[nodiscard]] std::vector<double> squared_residuals(Side to, BlockView<T> in, BlockView<T> expected, const ColumnFit& fit) const override {
+  [[nodiscard]] std::vector<double> squared_residuals(Side to, BlockView<T> in, BlockView<T> expected,
+                                                      const ColumnFit& fit) const override {
     return backend_.squared_residuals(*rows_[to], in, expected, fit);
   }
 

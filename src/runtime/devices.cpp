@@ -75,12 +75,15 @@ std::vector<DeviceStatus> list_devices() {
 DeviceChoice::DeviceChoice(const std::string& name)
     : automatic_(name == "auto"), device_(open_device(automatic_ ? "cpu" : name)) {}
 
-Device& DeviceChoice::fastest() {
+Device& DeviceChoice::fastest(const Monitor& monitor) {
   if (automatic_ && !std::exchange(looked_for_gpu_, true)) {
+    bool has_gpu = false;
     try {
+      has_gpu = load_gpu_module(cuda_module_path()).count_devices() > 0;
       gpu_ = open_gpu(0);
-    } catch (const Error&) {
-      // Most machines have no GPU, and `rankfold doctor` says why.
+    } catch (const Error& error) {
+      // Most machines have none, and `rankfold doctor` says why.
+      if (has_gpu) monitor.warn(fmt::format("{}; using the CPU", error.what()));
     }
   }
   return gpu_ ? *gpu_ : *device_;
@@ -89,9 +92,9 @@ Device& DeviceChoice::fastest() {
 void DeviceChoice::solve(Index nonzeros, Index rank, const Monitor& monitor,
                          const std::function<void(Device&)>& solver) {
   const double work = static_cast<double>(nonzeros) * static_cast<double>(std::max<Index>(rank, 16));
-  if (automatic_ && work >= kWorkThatRepaysGpu * thread_count() && fastest().is_accelerator()) {
+  if (automatic_ && work >= kWorkThatRepaysGpu * thread_count() && fastest(monitor).is_accelerator()) {
     try {
-      return solver(fastest());
+      return solver(fastest(monitor));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::out_of_memory) throw;
       monitor.warn(fmt::format("{}; using the CPU", error.what()));

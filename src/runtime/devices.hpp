@@ -32,7 +32,7 @@ class DeviceChoice {
   void solve(Index nonzeros, Index rank, const Monitor& monitor, const std::function<void(Device&)>& solver);
 
   /// The named device, or under "auto" a GPU if there is one.
-  Device& fastest();
+  Device& fastest(const Monitor& monitor);
 
  private:
   bool automatic_;

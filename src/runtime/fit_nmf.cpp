@@ -1,5 +1,6 @@
 #include "runtime/attempts.hpp"
 #include "runtime/factors.hpp"
+#include "runtime/precise_error.hpp"
 #include "runtime/problem.hpp"
 #include "runtime/spot_check.hpp"
 
@@ -31,7 +32,11 @@ void check_given(const SmallMatrix& factor, Index rows, Index rank, Side side) {
 void check_options(const HostMatrix& matrix, const NmfOptions& options) {
   // Only the SVD behind the other starts limits the rank.
   const bool any_rank = options.start == NmfStart::random || options.start == NmfStart::given;
-  check_problem(matrix, any_rank && options.rank <= std::max(matrix.rows(), matrix.cols()) ? std::min<Index>(options.rank, 1) : options.rank, options.tolerance);
+  check_problem(matrix,
+                any_rank && options.rank <= std::max(matrix.rows(), matrix.cols())
+                    ? std::min<Index>(options.rank, 1)
+                    : options.rank,
+                options.tolerance);
   matrix.require_non_negative("NMF");
   if (options.loss == Loss::kl && options.solver == NmfSolver::hals) {
     throw Error(ErrorKind::invalid_argument, "--loss kl needs --solver mu, not hals");
@@ -85,9 +90,14 @@ std::optional<Model> attempt_nmf(Device& device, const Dataset& data, const NmfR
   const double scale = matrix.scale();
   NmfOptions options = for_scaled_matrix(request.options, scale);
   options.stop_when_limited = may_decline;
-  const Problem<T> problem(device, data, compaction_for(request), options.rank,
+  const Problem<T> problem(
+      device, data, compaction_for(request), options.rank,
       [&](const Backend<T>& backend, const Shape& shape) { return nmf_workload(backend, shape, options); });
-  const NmfResult<T> result = nmf(problem.backend(), problem.stored(), options, monitor);
+  const PreciseError<T> precise{[&](const Factors<T>& factors) {
+                                  return precise_squared_error(matrix, problem.download_factors(factors));
+                                },
+                                typical_squared_norm(matrix)};
+  const NmfResult<T> result = nmf(problem.backend(), problem.stored(), options, precise, monitor);
   if (may_decline && result.limited_by_precision) return std::nullopt;
 
   PerSide<DenseMatrix<T>> factors = problem.download_factors(result.factors);
@@ -144,7 +154,9 @@ Model fit_nmf(Device& device, const Dataset& data, const NmfRequest& request, co
   const NmfOptions& options = request.options;
   check_options(data.matrix, options);
   // The KL kernels need the fitted values at stored entries only.
-  const Dataset usable = options.loss == Loss::kl && is_dense(data.matrix.view()) ? Dataset{data.matrix.as_sparse(), data.terms, data.document_ids} : data;
+  const Dataset usable = options.loss == Loss::kl && is_dense(data.matrix.view())
+                             ? Dataset{data.matrix.as_sparse(), data.terms, data.document_ids}
+                             : data;
   Model model =
       solve_in_precision(device, usable.matrix, request.precision, options.tolerance >= 4 * kEpsilon<float>,
                          [&]<class T>(T /*precision*/, bool may_decline) {

@@ -127,6 +127,14 @@ Model fit_svd(Device& device, const Dataset& data, const SvdRequest& asked, cons
   const bool all = options.rank == kAllRanks;
   if (all) options.rank = std::min(matrix.rows(), matrix.cols());
   check_options(matrix, options);
+  const Index order = std::min(matrix.rows(), matrix.cols());
+  if (order > kLargestExactOrder &&
+      (options.solver == SvdSolver::exact || request.with_spectrum || (all && options.energy == 0))) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("the short side of the matrix is {} long, and the exact solver takes at most {}; "
+                            "give a number for -k",
+                            order, kLargestExactOrder));
+  }
   const ColumnMeans columns = request.center ? column_means(matrix) : ColumnMeans();
 
   // The exact solver squares the condition number once and for all.
@@ -138,9 +146,11 @@ Model fit_svd(Device& device, const Dataset& data, const SvdRequest& asked, cons
       });
   if (request.with_spectrum) model.spectrum = whole_spectrum(device, data, request, columns, monitor);
   if (model.dead_topics > 0 && ((!all && !request.with_spectrum) || model.dead_topics == model.rank)) {
-    monitor.warn(
-        fmt::format("the matrix has rank {} to working precision, so {} of the {} singular values are zero",
-                    model.rank - model.dead_topics, model.dead_topics, model.rank));
+    monitor.warn(fmt::format(
+        "the matrix has rank {} to {} precision, so {} of the {} singular values are zero{}",
+        model.rank - model.dead_topics, model.is_float32() ? "float32" : "float64", model.dead_topics,
+        model.rank,
+        request.precision == Precision::float32 ? "; --precision auto may tell them from zero" : ""));
   }
   if (model.energy < options.energy - 1e-4 && model.dead_topics == 0) {
     monitor.warn(fmt::format("k = {} holds {:.4f} of the energy, which is less than --energy asks for",

@@ -17,7 +17,8 @@ class Problem {
   /// Only the host compacts terms: a GPU would wait longer for that than it saves. At least `rank` are kept.
   /// `workload` is called with the back end and the shape of the matrix that the solver will see.
   template <class Plan>
-  Problem(Device& device, const Dataset& data, Compaction compaction, Index rank, const Plan& workload) : backend_(device.make_backend<T>()) {
+  Problem(Device& device, const Dataset& data, Compaction compaction, Index rank, const Plan& workload)
+      : backend_(device.make_backend<T>()) {
     const HostMatrix& matrix = data.matrix;
     const Cache for_this_solve;
     const Cache& uploads = data.uploads ? *data.uploads : for_this_solve;

@@ -191,7 +191,11 @@ template <class T>
 void SpotCheck<T>::projections(const std::vector<double>& means) const {
   const Index rank = factors.terms.cols();
   std::vector<double> shifts(rank);
-  std::vector<double> magnitudes(rank);
+  // The device takes out the mean of X · v, whose rounding goes with the size of a typical row.
+  std::vector<double> magnitudes(
+      rank, means.empty() ? 0
+                          : std::sqrt(matrix.scaled_squared_norm() / static_cast<double>(matrix.rows())) *
+                                scale / matrix.scale());
   for (Index term = 0; term < std::ssize(means); ++term) {
     for (Index j = 0; j < rank; ++j) shifts[j] += means[term] * factors.terms(term, j);
     for (Index j = 0; j < rank; ++j) magnitudes[j] += std::abs(means[term] * factors.terms(term, j));

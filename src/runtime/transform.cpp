@@ -19,7 +19,8 @@ struct ResidentTopics {
 
 ResidentTopics upload_topics(const NmfObjective<double>& objective, const Model& model) {
   Backend<double>& backend = objective.backend();
-  ResidentTopics topics{std::visit([&](const auto& terms) { return to_block(backend, terms); }, model.term_topics)};
+  ResidentTopics topics{
+      std::visit([&](const auto& terms) { return to_block(backend, terms); }, model.term_topics)};
   if (model.kind == ModelKind::nmf) topics.summary = objective.summarize(Side::terms, topics.terms);
   if (!model.mean.empty()) {
     const Block<double> mean = backend.allocate(model.terms, 1);
@@ -39,7 +40,8 @@ DenseMatrix<double> transform(Device& device, const Model& model, const HostMatr
   // BLAS rounds a row differently in different places of a batch, and the sparse kernels do not.
   const HostMatrix matrix = given.as_sparse();
   const std::unique_ptr<Backend<double>> backend = device.make_backend<double>();
-  const ResidentOperator<double> x(*backend, {backend->upload_matrix(matrix.view(), 1), nullptr}, shape_of(matrix.view()), 0);
+  const ResidentOperator<double> x(*backend, {backend->upload_matrix(matrix.view(), 1), nullptr},
+                                   shape_of(matrix.view()), 0);
   const NmfObjective<double> objective(*backend, x, model.loss_kind, {model.document_penalty, {}});
   const auto topics = model.uploads.get(device.name(), [&] { return upload_topics(objective, model); });
   const Factors<double> blocks{backend->allocate(matrix.rows(), model.rank), topics->terms};
@@ -48,7 +50,9 @@ DenseMatrix<double> transform(Device& device, const Model& model, const HostMatr
   } else {
     x.apply(Side::documents, blocks.terms, blocks.documents);
   }
-  if (!model.mean.empty()) backend->combine(constant_block(*backend, matrix.rows(), 1, 1.0), topics->shift, blocks.documents, Write::add);
+  if (!model.mean.empty())
+    backend->combine(constant_block(*backend, matrix.rows(), 1, 1.0), topics->shift, blocks.documents,
+                     Write::add);
 
   PerSide<DenseMatrix<double>> factors{download(*backend, blocks.documents), {}};
   if (device.is_accelerator()) {

@@ -112,7 +112,10 @@ double missing_top_terms(const Model& tested, const Model& reference) {
   const auto candidates = top_terms(tested, Pole::positive, kTop);
   double missing = 0;
   double total = 0;
-  for (const std::vector<WeightedTerm>& topic : top_terms(reference, Pole::positive, kTop)) {
+  for (std::vector<WeightedTerm>& topic : top_terms(reference, Pole::positive, kTop + 1)) {
+    // Rounding decides among terms that tie with the first one left out.
+    const double cut = std::ssize(topic) > kTop ? 1.001 * topic.back().weight : 0;
+    std::erase_if(topic, [cut](const WeightedTerm& entry) { return entry.weight <= cut; });
     Index best = 0;
     for (const std::vector<WeightedTerm>& candidate : candidates) {
       best = std::max<Index>(best, std::ranges::count_if(topic, [&](const WeightedTerm& wanted) {

@@ -122,7 +122,11 @@ std::vector<double> singular_spectrum(Backend<T>& backend, const Operator<T>& x,
   const double leak = trusted > 0 ? 8 * kEpsilon<T> * values.front() *
                                         std::max(values.front(), x.hidden_norm()) / values.back()
                                   : 0;
-  const double noise = std::max(leak, noise_level(x, trusted > 0 ? values.front() : rest.front()));
+  const double noise = noise_level(x, trusted > 0 ? values.front() : rest.front());
+  if (std::ranges::any_of(rest, [&](double value) { return value > noise && value < 1e3 * leak; })) {
+    // Only the trusted vectors themselves can take that out.
+    return exact_svd(backend, x, normal.rows(), HUGE_VAL, 1e-3, monitor).triplets.values;
+  }
   for (const double value : rest) values.push_back(value > noise ? value : 0);
   std::ranges::sort(values, std::greater<>());
   return values;

@@ -5,6 +5,9 @@
 
 namespace rankfold {
 
+/// Somewhat beyond this, the workspaces of cuSOLVER's and LAPACK's eigensolvers overflow their 32-bit sizes.
+inline constexpr Index kLargestExactOrder = 24000;
+
 /// The columns of the normal matrix that one pass over X gives.
 inline Index exact_pass_width(const Shape& shape) {
   return std::min<Index>(shape.shorter(), shape.dense ? 256 : 64);

@@ -47,7 +47,7 @@ class BlockLanczos {
 
   Subspace<T> solve() {
     while (locked() < options_.rank) run(options_.rank - locked());
-    while (options_.find_every_copy && converged_ && !spanned_everything_ && cluster_fills_block()) {
+    while (converged_ && !spanned_everything_ && cluster_fills_block()) {
       const double lowest = *std::ranges::min_element(values_);
       run(std::min(width_, length_ - locked()));
       const bool found_more = values_[options_.rank] > lowest * (1 + options_.tolerance);
@@ -193,7 +193,7 @@ class BlockLanczos {
     std::ranges::sort(sorted, std::greater<>());
     const double zero = largest_deflated() * std::pow(16 * kEpsilon<T>, 2);
     const double lowest = std::max(sorted.back() * (1 + options_.tolerance), zero);
-    const double spread = 1 + 4 * options_.tolerance + 64 * kEpsilon<T>;
+    const double spread = 1 + options_.cluster_width + 64 * kEpsilon<T>;
     for (Index i = 0; i + width_ <= locked(); ++i) {
       if (sorted[i] > lowest && sorted[i] <= sorted[i + width_ - 1] * spread) return true;
     }

@@ -12,8 +12,8 @@ struct LanczosOptions {
   Index block_width = 0;
   /// Passes over the matrix. It takes more if it needs them to hold `rank` vectors at all.
   Index max_passes = 0;
-  /// Whether to search for copies of a value that is repeated more often than the block is wide.
-  bool find_every_copy = true;
+  /// Ritz values that are relatively this close may be copies of one value.
+  double cluster_width = 0;
 };
 
 template <class T>

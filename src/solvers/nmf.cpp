@@ -54,19 +54,19 @@ Factors<T> reseeded(const NmfObjective<T>& objective, const Factors<T>& factors,
 /// One fit, which goes on to revive its dead topics for as long as that lowers the objective.
 template <class T>
 Descent<T> fit_once(const NmfObjective<T>& objective, NmfStart start, const NmfOptions& options,
-                    RandomStream& random, const Monitor& monitor) {
+                    const PreciseError<T>& precise, RandomStream& random, const Monitor& monitor) {
   Descent<T> best = descend(objective, starting_factors(objective, start, options, random, monitor), options,
-                            options.max_iterations, monitor);
+                            precise, options.max_iterations, monitor);
   constexpr int kMostFailures = 2;
   for (int failures = 0;
        failures < kMostFailures && best.converged && best.iterations < options.max_iterations;) {
     const std::vector<double> weights = topic_sizes(objective, best.factors).weights;
     if (std::ranges::count(weights, 0.0) == 0) break;
-    const double gain_to_beat =
-        options.tolerance * best.objective + 64 * kEpsilon<T> * objective_scale(objective);
+    const double gain_to_beat = options.tolerance * best.objective +
+                                32 * exact_fit_level(objective_scale(objective), options, precise);
     if (best.objective <= gain_to_beat) break;
     Descent<T> revived = descend(objective, reseeded(objective, best.factors, weights, random), options,
-                                 options.max_iterations - best.iterations, monitor);
+                                 precise, options.max_iterations - best.iterations, monitor);
     revived.iterations += best.iterations;
     if (revived.objective < best.objective - gain_to_beat) {
       best = std::move(revived);
@@ -96,6 +96,22 @@ std::vector<double> arrange_topics(const NmfObjective<T>& objective, const Facto
     objective.backend().combine(factors[side], moves[side], factors[side], Write::replace);
   std::ranges::sort(sizes.weights, std::greater<>());
   return sizes.weights;
+}
+
+/// Gives W what transforming the same documents would, unless that would spoil a fit of this objective.
+template <class T>
+void end_with_transform(const NmfObjective<T>& objective, Factors<T>& factors, double reached,
+                        const Monitor& monitor) {
+  const Factors<T> solved{objective.backend().allocate(factors.documents.rows, factors.documents.cols),
+                          factors.terms};
+  objective.solve_documents(factors.terms, objective.summarize(Side::terms, factors.terms), solved.documents);
+  const double allowed = 1.01 * reached + 1e3 * kEpsilon<T> * objective_scale(objective);
+  if (const double value = objective.evaluate(solved).total();
+      value <= allowed || value <= objective.evaluate(factors).total()) {
+    factors = solved;
+  } else {
+    monitor.warn("the topics are so nearly parallel that transform will only approximate their best weights");
+  }
 }
 
 template <class T>
@@ -135,15 +151,15 @@ Workload nmf_workload(const Backend<T>& backend, const Shape& shape, const NmfOp
 
 template <class T>
 NmfResult<T> nmf(Backend<T>& backend, const StoredOperator<T>& x, const NmfOptions& options,
-                 const Monitor& monitor) {
+                 const PreciseError<T>& precise, const Monitor& monitor) {
   const NmfObjective<T> objective(backend, x, options.loss, options.penalties);
   const double scale = objective_scale(objective);
   // Apart from the draws of the SVD behind NNDSVD, which count up from zero.
   RandomStream random{options.seed, 1U << 31};
-  Descent<T> best = fit_once(objective, options.first_start(), options, random, monitor);
+  Descent<T> best = fit_once(objective, options.first_start(), options, precise, random, monitor);
   std::vector<Block<T>> other_terms;
   for (Index fit = 1; fit < options.restarts; ++fit) {
-    Descent<T> other = fit_once(objective, NmfStart::random, options, random, monitor);
+    Descent<T> other = fit_once(objective, NmfStart::random, options, precise, random, monitor);
     if (other.objective < best.objective) std::swap(best, other);
     other_terms.push_back(other.factors.terms);
   }
@@ -153,7 +169,7 @@ NmfResult<T> nmf(Backend<T>& backend, const StoredOperator<T>& x, const NmfOptio
   NmfResult<T> result{
       .factors = std::move(best.factors), .iterations = best.iterations, .converged = best.converged};
   arrange_topics(objective, result.factors, !options.is_penalized());
-  objective.solve_documents(result.factors.terms, objective.summarize(Side::terms, result.factors.terms), result.factors.documents);
+  end_with_transform(objective, result.factors, best.objective, monitor);
   result.dead_topics = std::ranges::count(arrange_topics(objective, result.factors, false), 0.0);
   result.objective = objective.evaluate(result.factors);
   result.squared_error = 2 * (options.loss == Loss::frobenius
@@ -161,6 +177,9 @@ NmfResult<T> nmf(Backend<T>& backend, const StoredOperator<T>& x, const NmfOptio
                                   : NmfObjective<T>(backend, x, Loss::frobenius, {}).evaluate(result.factors))
                                  .loss;
   result.limited_by_precision = is_blurred<T>(std::min(result.objective.loss, best.objective), scale);
+  if (is_blurred<T>(result.squared_error, x.squared_norm()))
+    result.squared_error = precise.squared_error(result.factors);
+  if (options.loss == Loss::frobenius) result.objective.loss = result.squared_error / 2;
   if (options.restarts > 1) result.stability = stability(backend, result.factors.terms, other_terms);
   return result;
 }
@@ -168,8 +187,8 @@ NmfResult<T> nmf(Backend<T>& backend, const StoredOperator<T>& x, const NmfOptio
 template Workload nmf_workload(const Backend<float>&, const Shape&, const NmfOptions&);
 template Workload nmf_workload(const Backend<double>&, const Shape&, const NmfOptions&);
 template NmfResult<float> nmf(Backend<float>&, const StoredOperator<float>&, const NmfOptions&,
-                              const Monitor&);
+                              const PreciseError<float>&, const Monitor&);
 template NmfResult<double> nmf(Backend<double>&, const StoredOperator<double>&, const NmfOptions&,
-                               const Monitor&);
+                               const PreciseError<double>&, const Monitor&);
 
 }  // namespace rankfold

@@ -69,6 +69,6 @@ Workload nmf_workload(const Backend<T>& backend, const Shape& shape, const NmfOp
 
 template <class T>
 NmfResult<T> nmf(Backend<T>& backend, const StoredOperator<T>& x, const NmfOptions& options,
-                 const Monitor& monitor);
+                 const PreciseError<T>& precise, const Monitor& monitor);
 
 }  // namespace rankfold

@@ -125,21 +125,23 @@ class Alternation {
 
 template <class T>
 Descent<T> descend(const NmfObjective<T>& objective, Factors<T> start, const NmfOptions& options,
-                   Index max_iterations, const Monitor& monitor) {
+                   const PreciseError<T>& precise, Index max_iterations, const Monitor& monitor) {
   const double scale = objective_scale(objective);
-  const double noise = 2 * kEpsilon<T> * scale;
+  const double noise = exact_fit_level(scale, options, precise);
   Alternation<T> alternation(objective, std::move(start), options);
   Momentum momentum;
   StoppingRule rule;
   Descent<T> result{.objective = std::numeric_limits<double>::infinity()};
   while (!result.converged && result.iterations < max_iterations) {
     monitor.progress("NMF iteration", ++result.iterations, 0);
-    const double value = alternation.iterate(momentum.weight());
+    double value = alternation.iterate(momentum.weight());
+    const bool is_precise = descends_precisely<T>(options) && is_blurred<T>(value, scale);
+    if (is_precise) value = precise.squared_error(alternation.factors()) / 2;
     // On text the fit explains only a few percent of ‖X‖², so that part, not the loss, is the measure of a
     // gain.
     const double explained = objective.loss() == Loss::frobenius ? std::abs(scale - value) : scale + value;
-    const double negligible =
-        std::max(options.tolerance * std::min(value, explained), 2 * kEpsilon<T> * explained);
+    const double negligible = std::max(options.tolerance * std::min(value, explained),
+                                       is_precise ? noise : 2 * kEpsilon<T> * explained);
     result.converged = value <= noise || rule.is_done(value, negligible);
     if (value <= std::exchange(result.objective, value)) {
       momentum.reward();
@@ -153,9 +155,9 @@ Descent<T> descend(const NmfObjective<T>& objective, Factors<T> start, const Nmf
   return result;
 }
 
-template Descent<float> descend(const NmfObjective<float>&, Factors<float>, const NmfOptions&, Index,
-                                const Monitor&);
-template Descent<double> descend(const NmfObjective<double>&, Factors<double>, const NmfOptions&, Index,
-                                 const Monitor&);
+template Descent<float> descend(const NmfObjective<float>&, Factors<float>, const NmfOptions&,
+                                const PreciseError<float>&, Index, const Monitor&);
+template Descent<double> descend(const NmfObjective<double>&, Factors<double>, const NmfOptions&,
+                                 const PreciseError<double>&, Index, const Monitor&);
 
 }  // namespace rankfold

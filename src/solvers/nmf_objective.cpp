@@ -87,7 +87,8 @@ ObjectiveValue NmfObjective<T>::evaluate(const Factors<T>& factors) const {
 }
 
 template <class T>
-void NmfObjective<T>::solve_documents(const BlockView<T>& terms, const FactorSummary& fixed, const BlockView<T>& documents) const {
+void NmfObjective<T>::solve_documents(const BlockView<T>& terms, const FactorSummary& fixed,
+                                      const BlockView<T>& documents) const {
   FactorStep<T> step{.fixed = terms, .plain = documents, .ahead = documents};
   if (loss_ == Loss::frobenius) {
     backend_.scale_and_clamp(documents, std::vector<double>(documents.cols, 0));

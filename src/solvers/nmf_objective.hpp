@@ -24,6 +24,14 @@ struct ObjectiveValue {
   [[nodiscard]] double total() const { return loss + penalty; }
 };
 
+/// A slow way to ‖X - W H‖² that does not cancel, for when the quick one is lost in rounding.
+template <class T>
+struct PreciseError {
+  std::function<double(const Factors<T>&)> squared_error;
+  /// ‖X‖² without its few huge entries. An error that is small even beside this is an exact fit.
+  double typical_squared_norm = 0;
+};
+
 /// A loss with penalties on a matrix: its value, and the steps that lower it.
 template <class T>
 class NmfObjective {
@@ -46,7 +54,8 @@ class NmfObjective {
   [[nodiscard]] ObjectiveValue evaluate(const Factors<T>& factors) const;
 
   /// The best W for this H. Each row's result depends on that row alone, and not on what `documents` held.
-  void solve_documents(const BlockView<T>& terms, const FactorSummary& fixed, const BlockView<T>& documents) const;
+  void solve_documents(const BlockView<T>& terms, const FactorSummary& fixed,
+                       const BlockView<T>& documents) const;
 
   /// Σ x.
   [[nodiscard]] double matrix_sum() const;

@@ -5,10 +5,51 @@
 namespace rankfold {
 namespace {
 
+/// The rotation that concentrates each column on as few rows as it can: each in turn takes the longest row
+/// that is left.
+SmallMatrix localizing_rotation(SmallMatrix vectors) {
+  const Index count = vectors.cols();
+  SmallMatrix rotation(count, count);
+  for (Index j = 0; j < count; ++j) {
+    const SmallMatrix by_columns = vectors.transposed();
+    Index longest = 0;
+    double most = 0;
+    for (Index i = 0; i < vectors.rows(); ++i) {
+      if (const double squares = by_columns.squared_column_norm(i); squares > most)
+        std::tie(longest, most) = std::pair(i, squares);
+    }
+    const SmallMatrix direction = vectors.part({longest, longest + 1}, {0, count}) *= 1 / std::sqrt(most);
+    for (Index i = 0; i < count; ++i) rotation(i, j) = direction(0, i);
+    vectors += (vectors * direction.transposed() *= -1) * direction;
+  }
+  return rotation;
+}
+
+/// The vectors of equal values come out as arbitrary mixtures, and keeping one sign of each could then lose a
+/// topic altogether. Equal values are ordinary: any two documents that share no term with the rest can give
+/// them.
+template <class T>
+void unmix_equal_values(Backend<T>& backend, const Triplets<T>& triplets) {
+  const std::vector<double>& values = triplets.values;
+  for (Range tied{0, 0}; tied.end < std::ssize(values);) {
+    tied = {tied.end, tied.end + 1};
+    while (tied.end < std::ssize(values) && values[tied.end] > values[tied.end - 1] * (1 - kEqualValues))
+      ++tied.end;
+    if (tied.size() == 1) continue;
+    const SmallMatrix rotation = localizing_rotation(
+        to_small(AnyDenseMatrix(download(backend, triplets.vectors.documents.columns(tied)))));
+    for (const Side side : kSides) {
+      backend.combine(triplets.vectors[side].columns(tied), rotation, triplets.vectors[side].columns(tied),
+                      Write::replace);
+    }
+  }
+}
+
 /// Non-negative factors from singular triplets, whose blocks it reuses (Boutsidis and Gallopoulos, 2008).
 template <class T>
 Factors<T> nndsvd(Backend<T>& backend, Triplets<T> triplets) {
   const Index rank = std::ssize(triplets.values);
+  unmix_equal_values(backend, triplets);
   const SignedSquares u = backend.signed_squares(triplets.vectors.documents);
   const SignedSquares v = backend.signed_squares(triplets.vectors.terms);
   PerSide<std::vector<double>> scales{std::vector<double>(rank), std::vector<double>(rank)};
@@ -60,7 +101,9 @@ Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, co
     const bool has_documents = options.given.documents.size() > 0;
     factors.documents = has_documents ? to_block(backend, options.given.documents)
                                       : backend.allocate(shape.documents, options.rank);
-    if (!has_documents) objective.solve_documents(factors.terms, objective.summarize(Side::terms, factors.terms), factors.documents);
+    if (!has_documents)
+      objective.solve_documents(factors.terms, objective.summarize(Side::terms, factors.terms),
+                                factors.documents);
     return factors;
   }
   if (start == NmfStart::random) {

@@ -19,7 +19,8 @@ LanczosOptions lanczos_options(const Backend<T>& backend, const Shape& shape, co
       // The margin is for rounding, which Lanczos's own estimate of a residual does not see.
       .tolerance = 0.9 * options.tolerance,
       .block_width = width,
-      .max_passes = options.max_iterations > 0 ? options.max_iterations : 2000 + 100 * options.rank / width};
+      .max_passes = options.max_iterations > 0 ? options.max_iterations : 2000 + 100 * options.rank / width,
+      .cluster_width = 4 * options.tolerance};
 }
 
 Index sketch_width(const Shape& shape, const SvdOptions& options) {
@@ -73,7 +74,8 @@ SvdResult<T> lanczos_svd(Backend<T>& backend, const Operator<T>& x, const SvdOpt
                 options.tolerance);
     result.iterations = passes += subspace.passes;
     const bool estimates_misled = subspace.converged && !result.converged;
-    result.converged = result.converged && subspace.converged;
+    result.is_complete = subspace.converged;
+    result.converged = result.converged && result.is_complete;
     // Extraction mixes the vectors of nearly equal values, and their residuals can add up past the tolerance.
     lanczos.tolerance /= 8;
     lanczos.max_passes -= subspace.passes;
@@ -87,8 +89,8 @@ SvdResult<T> lanczos_svd(Backend<T>& backend, const Operator<T>& x, const SvdOpt
 SvdOptions with_solver_chosen(const Shape& shape, SvdOptions options) {
   if (options.solver != SvdSolver::automatic) return options;
   // On text, the two take equally long when the short side is a little over five times the rank.
-  const bool exact =
-      shape.shorter() <= 5 * options.rank + 100 && options.max_iterations == 0 && options.block_width == 0;
+  const bool exact = shape.shorter() <= std::min(5 * options.rank + 100, kLargestExactOrder) &&
+                     options.max_iterations == 0 && options.block_width == 0;
   options.solver = exact ? SvdSolver::exact : SvdSolver::lanczos;
   return options;
 }
@@ -175,6 +177,7 @@ SvdResult<T> truncated_svd(Backend<T>& backend, const Operator<T>& x, const SvdO
     }
     result.triplets.keep_leading(std::max<Index>(count, 1));
     result.residuals.resize(result.triplets.values.size());
+    result.converged = result.is_complete && *std::ranges::max_element(result.residuals) <= options.tolerance;
     return result;
   }
 }
@@ -184,7 +187,7 @@ Triplets<T> rough_svd(Backend<T>& backend, const Operator<T>& x, const SvdOption
                       const Monitor& monitor) {
   RandomStream random{options.seed};
   LanczosOptions lanczos = lanczos_options(backend, x.shape(), options);
-  lanczos.find_every_copy = false;
+  lanczos.cluster_width = 2 * kEqualValues;
   const Subspace<T> subspace = lanczos_subspace(backend, x, lanczos, random, monitor);
   return extract_triplets(backend, x, x.shape().short_side(), subspace.basis, options.rank, random);
 }

@@ -40,6 +40,9 @@ template <class T>
 SvdResult<T> truncated_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,
                            SvdSolver& used, const Monitor& monitor);
 
+/// Values of a rough SVD that are relatively this close count as equal.
+inline constexpr double kEqualValues = 1e-4;
+
 /// Lanczos triplets to about options.tolerance, without the checks: a start for another solver.
 template <class T>
 Triplets<T> rough_svd(Backend<T>& backend, const Operator<T>& x, const SvdOptions& options,

@@ -27,6 +27,8 @@ struct SvdResult {
   bool converged = false;
   /// Whether T, and not the number of iterations, is what limits this result.
   bool limited_by_precision = false;
+  /// False if the solver stopped before it could be sure of having missed no value.
+  bool is_complete = true;
 };
 
 /// Singular values up to this are rounding noise.

@@ -46,8 +46,8 @@ class ShareCounter {
       // Without a branch: whether a term is new to its document cannot be predicted.
       present_[distinct] = term;
       distinct += counts_[term]++ == 0 ? 1 : 0;
-};
-is_tokenized ? tokenizer_.for_each_given_token(text, add) : tokenizer_.for_each_token(text, add);
+    };
+    is_tokenized ? tokenizer_.for_each_given_token(text, add) : tokenizer_.for_each_token(text, add);
     std::size_t end = entries.size();
     entries.resize(end + distinct);
     for (const std::uint32_t term : std::span(present_).first(distinct)) {

@@ -14,18 +14,24 @@ template <class View>
 std::vector<Index> kept_terms(const View& counts, const TermLimits& limits) {
   const double fewest = in_documents(limits.fewest_documents, counts.rows, -1e-12);
   const double most = in_documents(limits.most_documents, counts.rows, 1e-12);
-  if (!(fewest <= most)) throw Error(ErrorKind::invalid_argument, "max_df corresponds to < documents than min_df");
-  const std::vector<double> frequencies = sum_by_column(counts, [](Index /*term*/, double count) { return count != 0 ? 1.0 : 0.0; });
+  if (!(fewest <= most))
+    throw Error(ErrorKind::invalid_argument, "max_df corresponds to < documents than min_df");
+  const std::vector<double> frequencies =
+      sum_by_column(counts, [](Index /*term*/, double count) { return count != 0 ? 1.0 : 0.0; });
   std::vector<Index> kept;
   for (Index term = 0; term < counts.cols; ++term) {
     if (frequencies[term] >= fewest && frequencies[term] <= most) kept.push_back(term);
   }
   if (kept.empty()) {
-    const auto rare = std::ranges::count_if(frequencies, [&](double frequency) { return frequency < fewest; });
-    throw Error(ErrorKind::invalid_input, fmt::format("After pruning, no terms remain: min_df removed {} and max_df {}", rare, counts.cols - rare));
+    const auto rare =
+        std::ranges::count_if(frequencies, [&](double frequency) { return frequency < fewest; });
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("After pruning, no terms remain: min_df removed {} and max_df {}", rare,
+                            counts.cols - rare));
   }
   if (limits.most_terms > 0 && std::ssize(kept) > limits.most_terms) {
-    const std::vector<double> totals = sum_by_column(counts, [](Index /*term*/, double count) { return count; });
+    const std::vector<double> totals =
+        sum_by_column(counts, [](Index /*term*/, double count) { return count; });
     std::ranges::stable_sort(kept, std::greater<>(), [&](Index term) { return totals[term]; });
     kept.resize(limits.most_terms);
     std::ranges::sort(kept);
@@ -36,17 +42,22 @@ std::vector<Index> kept_terms(const View& counts, const TermLimits& limits) {
 }  // namespace
 
 Dataset limit_terms(const Dataset& counts, const TermLimits& limits) {
-  if (!counts.terms->weights.factors.empty()) throw Error(ErrorKind::invalid_argument, "limit the terms before weighing them");
+  if (!counts.terms->weights.factors.empty())
+    throw Error(ErrorKind::invalid_argument, "limit the terms before weighing them");
   return std::visit(
       [&](const auto& view) -> Dataset {
         const std::vector<Index> kept = kept_terms(view, limits);
-        auto terms = std::make_shared<TermLabels>(TermLabels{{}, counts.terms->weights, counts.terms->stop_words});
+        auto terms =
+            std::make_shared<TermLabels>(TermLabels{{}, counts.terms->weights, counts.terms->stop_words});
         std::vector<Index> places(view.cols, -1);
         for (Index place = 0; place < std::ssize(kept); ++place) {
           places[kept[place]] = place;
-          if (counts.terms->vocabulary.size() > 0) terms->vocabulary.push_back(counts.terms->vocabulary[kept[place]]);
+          if (counts.terms->vocabulary.size() > 0)
+            terms->vocabulary.push_back(counts.terms->vocabulary[kept[place]]);
         }
-        return {HostMatrix(sparse_copy<double>(view, 1, std::ssize(kept), [&](Index col) { return places[col]; })), terms, counts.document_ids};
+        return {HostMatrix(
+                    sparse_copy<double>(view, 1, std::ssize(kept), [&](Index col) { return places[col]; })),
+                terms, counts.document_ids};
       },
       counts.matrix.view());
 }

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <tsl/robin_map.h>
 
-#include <cmath>
-
 #include "text/counts.hpp"
 #include "text/weighting.hpp"
 
@@ -13,10 +11,12 @@ namespace {
 
 /// The matrix, whose columns are `terms`, in the columns `training`.
 template <class View>
-Csr<double> in_training_columns(const View& matrix, const StringList& terms, const TermLabels& training, const Monitor& monitor) {
+Csr<double> in_training_columns(const View& matrix, const StringList& terms, const TermLabels& training,
+                                const Monitor& monitor) {
   const auto index = training.cache.get("", [&] {
     tsl::robin_map<std::string_view, Index> columns(2 * training.vocabulary.size());
-    for (Index col = 0; col < training.vocabulary.size(); ++col) columns.emplace(training.vocabulary[col], col);
+    for (Index col = 0; col < training.vocabulary.size(); ++col)
+      columns.emplace(training.vocabulary[col], col);
     return columns;
   });
   std::vector<Index> places(terms.size());
@@ -30,15 +30,6 @@ Csr<double> in_training_columns(const View& matrix, const StringList& terms, con
       sparse_copy<double>(matrix, 1, training.vocabulary.size(), [&](Index col) { return places[col]; });
   if (result.view().nonzeros() == 0) monitor.warn("the new documents have none of the model's terms");
   return result;
-}
-
-bool has_only_whole_numbers(const HostMatrix& matrix) {
-  return std::visit(
-      [](const auto& view) {
-        return std::all_of(view.values, view.values + view.nonzeros(),
-                           [](auto value) { return value == std::floor(value); });
-      },
-      matrix.view());
 }
 
 }  // namespace
@@ -68,8 +59,8 @@ Dataset vectorize_like(const std::shared_ptr<const TermLabels>& training, const 
   }
   // The stop words are not in the vocabulary, so they need no filter of their own.
   const TermCounts counts = count_terms(corpus, {}, monitor);
-  return {apply_weights(training->weights, in_training_columns(counts.matrix.view(), counts.vocabulary,
-                                                               *training, monitor)),
+  return {apply_weights(training->weights,
+                        in_training_columns(counts.matrix.view(), counts.vocabulary, *training, monitor)),
           training, std::make_shared<StringList>(corpus.ids)};
 }
 
@@ -85,9 +76,7 @@ Dataset conform_to(const std::shared_ptr<const TermLabels>& training, Index colu
   HostMatrix matrix = data.matrix;
   if (own.vocabulary.size() > 0 && training->vocabulary.size() > 0) {
     matrix = HostMatrix(std::visit(
-        [&](const auto& view) {
-          return in_training_columns(view, own.vocabulary, *training, monitor);
-        },
+        [&](const auto& view) { return in_training_columns(view, own.vocabulary, *training, monitor); },
         data.matrix.view()));
   } else if (matrix.cols() != columns) {
     throw Error(ErrorKind::invalid_input,
@@ -95,7 +84,7 @@ Dataset conform_to(const std::shared_ptr<const TermLabels>& training, Index colu
   }
   if (said_weighted || is_weighted || training->weights.weighting == Weighting::count)
     return {matrix, training, data.document_ids};
-  if (training->stop_words && !has_only_whole_numbers(matrix)) {
+  if (training->weights.whole_counts && !has_only_whole_numbers(matrix)) {
     throw Error(ErrorKind::invalid_input,
                 fmt::format("the model gives {} weights to counts, but the matrix has fractions; give "
                             "counts, or say --weighted if it "

@@ -17,7 +17,10 @@ constexpr double kBm25LengthShare = 0.75;
 template <class Factor>
 std::vector<double> by_frequency(const AnyMatrixView& counts, const Factor& factor) {
   std::vector<double> factors = std::visit(
-      [](const auto& view) { return sum_by_column(view, [](Index /*term*/, double count) { return count != 0 ? 1.0 : 0.0; }); }, counts);
+      [](const auto& view) {
+        return sum_by_column(view, [](Index /*term*/, double count) { return count != 0 ? 1.0 : 0.0; });
+      },
+      counts);
   parallel_ranges(std::ssize(factors), kElementGrain / 8, [&](Range terms) {
     for (Index term = terms.begin; term < terms.end; ++term) factors[term] = factor(factors[term]);
   });
@@ -43,7 +46,8 @@ void normalize(std::span<double> row, RowNorm kind) {
   };
   double sum = size();
   if (!std::isnormal(sum)) {
-    const double largest = std::abs(*std::ranges::max_element(row, {}, [](double value) { return std::abs(value); }));
+    const double largest =
+        std::abs(*std::ranges::max_element(row, {}, [](double value) { return std::abs(value); }));
     if (largest == 0) return;
     for (double& value : row) value /= largest;
     sum = size();
@@ -100,7 +104,7 @@ TermWeights learn_weights(Weighting weighting, const CsrView<double>& counts) {
   switch (weighting) {
     case Weighting::tfidf:
       return {weighting, inverse_frequencies(counts, true)};
-case Weighting::plain_tfidf:
+    case Weighting::plain_tfidf:
       return {weighting, by_frequency(counts, [n](double df) { return df > 0 ? std::log(n / df) : 0; })};
     case Weighting::log_entropy:
       return {weighting, entropy_factors(counts)};
@@ -114,21 +118,24 @@ case Weighting::plain_tfidf:
 
 HostMatrix apply_weights(const TermWeights& weights, Csr<double> counts) {
   if (weights.weighting == Weighting::count) return HostMatrix(std::move(counts));
-  return weigh_rows(std::move(counts), [&](const ColumnIndex* terms, std::span<double> row) { weigh_row(weights, terms, row); });
+  return weigh_rows(std::move(counts),
+                    [&](const ColumnIndex* terms, std::span<double> row) { weigh_row(weights, terms, row); });
 }
 
 std::vector<double> inverse_frequencies(const AnyMatrixView& counts, bool smooth) {
   const double extra = smooth ? 1 : 0;
   const double n = std::visit([](const auto& view) { return static_cast<double>(view.rows); }, counts);
   // Without smoothing, a term that never occurs counts as occurring once, which keeps its factor finite.
-  return by_frequency(counts, [=](double df) { return std::log((n + extra) / std::max(df + extra, 1.0)) + 1; });
+  return by_frequency(counts,
+                      [=](double df) { return std::log((n + extra) / std::max(df + extra, 1.0)) + 1; });
 }
 
 HostMatrix apply_tfidf(const TfidfRecipe& recipe, const HostMatrix& counts) {
   if (recipe.sublinear) counts.require_non_negative("sublinear_tf");
   return weigh_rows(sparse_copy<double>(counts.view()), [&](const ColumnIndex* terms, std::span<double> row) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      row[i] = (recipe.sublinear ? 1 + std::log(row[i]) : row[i]) * (recipe.idf != nullptr ? recipe.idf[terms[i]] : 1);
+      row[i] = (recipe.sublinear ? 1 + std::log(row[i]) : row[i]) *
+               (recipe.idf != nullptr ? recipe.idf[terms[i]] : 1);
     }
     normalize(row, recipe.norm);
   });
@@ -137,6 +144,15 @@ HostMatrix apply_tfidf(const TfidfRecipe& recipe, const HostMatrix& counts) {
 Csr<double> counts_of(const HostMatrix& matrix) {
   matrix.require_non_negative("--weight");
   return sparse_copy<double>(matrix.view());
+}
+
+bool has_only_whole_numbers(const HostMatrix& matrix) {
+  return std::visit(
+      [](const auto& view) {
+        return std::all_of(view.values, view.values + view.nonzeros(),
+                           [](auto value) { return value == std::floor(value); });
+      },
+      matrix.view());
 }
 
 Dataset weigh(const Dataset& counts, Weighting weighting) {
@@ -151,6 +167,7 @@ Dataset weigh(const Dataset& counts, Weighting weighting) {
   Csr<double> entries = counts_of(counts.matrix);
   auto terms = std::make_shared<TermLabels>(*counts.terms);
   terms->weights = learn_weights(weighting, entries.view());
+  terms->weights.whole_counts = has_only_whole_numbers(counts.matrix);
   return {apply_weights(terms->weights, std::move(entries)), terms, counts.document_ids};
 }
 

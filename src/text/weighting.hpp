@@ -14,6 +14,8 @@ HostMatrix apply_weights(const TermWeights& weights, Csr<double> counts);
 /// A matrix's entries as counts. Throws if it has a negative one.
 Csr<double> counts_of(const HostMatrix& matrix);
 
+bool has_only_whole_numbers(const HostMatrix& matrix);
+
 enum class RowNorm { none, l1, l2 };
 
 /// scikit-learn's variants of TF-IDF, for any matrix.

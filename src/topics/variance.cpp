@@ -10,9 +10,14 @@ namespace {
 /// One pass, unless the means are so large that subtracting them would cancel too much.
 double squared_deviation(const HostMatrix& matrix) {
   const double scale = matrix.scale();
-  const std::vector<double> sums =
-      std::visit([&](const auto& view) { return sum_by_column(view, [scale](Index /*col*/, double value) { return scale * value; }); }, matrix.view());
-  const double quick = matrix.scaled_squared_norm() - std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / static_cast<double>(matrix.rows());
+  const std::vector<double> sums = std::visit(
+      [&](const auto& view) {
+        return sum_by_column(view, [scale](Index /*col*/, double value) { return scale * value; });
+      },
+      matrix.view());
+  const double quick =
+      matrix.scaled_squared_norm() -
+      std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / static_cast<double>(matrix.rows());
   return quick > 1e-4 * matrix.scaled_squared_norm() ? quick : column_means(matrix).squared_deviation;
 }
 
@@ -23,7 +28,8 @@ TopicVariance topic_variance(const Model& model, const HostMatrix& matrix) {
   const auto documents = static_cast<double>(model.documents);
   const std::vector<double> squares = std::visit(
       [&](const auto& weights) {
-        std::vector<double> means = sum_by_column(weights.view(), [scale](Index /*topic*/, double value) { return scale * value; });
+        std::vector<double> means =
+            sum_by_column(weights.view(), [scale](Index /*topic*/, double value) { return scale * value; });
         for (double& mean : means) mean /= documents;
         return sum_by_column(weights.view(), [scale, mean = means.data()](Index topic, double value) {
           return (scale * value - mean[topic]) * (scale * value - mean[topic]);

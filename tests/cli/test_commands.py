@@ -119,6 +119,10 @@ def test_bad_usage(rankfold, posts, options, cause):
     assert cause in rankfold.error("svd", posts, *options.split(), cwd=posts.parent)
 
 
+def test_an_empty_value(rankfold, posts):
+    assert "--output is empty" in rankfold.error("svd", posts, "-k", 2, "-o", "")
+
+
 def test_a_missing_file(rankfold):
     assert "cannot read absent.jsonl: No such file" in rankfold.error("nmf", "absent.jsonl", "-k", 2)
 

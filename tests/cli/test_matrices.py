@@ -101,6 +101,12 @@ def test_weights_are_learnt_once_and_kept_for_new_documents(rankfold, read_back,
         np.testing.assert_allclose(np.load(tmp_path / "w.npy"), model["document_topics"][5:7], atol=1e-12)
 
 
+def test_weights_are_not_applied_twice(rankfold, counts, tmp_path):
+    rankfold.json("svd", counts, "--weight", "tfidf", "-k", 3, "-o", tmp_path / "m.npz")
+    weighted = saved(tmp_path, "new.npy", expected_weights("tfidf"))
+    assert "--weighted" in rankfold.error("transform", tmp_path / "m.npz", weighted, "-o", tmp_path / "w.npy")
+
+
 def test_vocabulary(rankfold, counts, tmp_path):
     assert rankfold.json("nmf", counts, "-k", 1)["topics"][0]["terms"][0] == "0"
     terms = tmp_path / "terms.txt"

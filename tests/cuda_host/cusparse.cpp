@@ -105,6 +105,7 @@ cusparseStatus_t cusparseCreateCsr(cusparseSpMatDescr_t* matrix, int64_t rows, i
 cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t* matrix, int64_t rows, int64_t cols, int64_t stride,
                                      void* values, cudaDataType type, cusparseOrder_t order) {
   require(order == CUSPARSE_ORDER_ROW, "SpMM is fast only on row-major blocks");
+  require(cols > 1 || stride == 1, "SpMM may ignore the stride of a single column");
   require(stride >= cols, "a leading dimension is smaller than the matrix");
   require_aligned_array(values, ((rows - 1) * stride + cols) * bytes_of(type));
   *matrix = new cusparseDnMatDescr{rows, cols, stride, values, type};

@@ -242,6 +242,39 @@ TEST_P(Nmf, RecoversPlantedFactors) {
   EXPECT_LT(model.error, 1e-6 * norm(x));
 }
 
+TEST_P(Nmf, OneHugeEntryHidesNeitherTheErrorNorTheOtherTopics) {
+  SmallMatrix p = patterned();
+  p(0, 0) = 1e4;
+  const double expected = solve(to_dataset(p), {.rank = 4}).error;
+  for (const double huge : {1e8, 1e10}) {
+    p(0, 0) = huge;
+    const Model model = solve(to_dataset(p), {.rank = 4});
+    EXPECT_NEAR(model.error, norm(misfit(to_dataset(p), model)), 1e-6 * expected);
+    EXPECT_NEAR(model.error, expected, 1e-2 * expected);
+  }
+}
+
+TEST_P(Nmf, TheLastStepDoesNotSpoilAFitWithNearlyParallelTopics) {
+  SmallMatrix x = text_like(20, 15, 0.6, 1);
+  for (Index row = 0; row < 20; ++row) x(row, 0) = 1e6 + 1e3 * static_cast<double>(row);
+  const auto loss_after = [&](Index iterations) {
+    return solve(to_dataset(x), {.rank = 3, .max_iterations = iterations, .loss = Loss::kl},
+                 Precision::float64)
+        .loss;
+  };
+  EXPECT_LE(loss_after(30), loss_after(3));
+}
+
+TEST_P(Nmf, FindsEachOfManyEqualTopics) {
+  const Index count = is_slow() ? 6 : 24;
+  std::vector<SmallMatrix> blocks(count, filled(1, 1, 8));
+  blocks.push_back(text_like(is_slow() ? 30 : 400, is_slow() ? 40 : 500, 0.01, 1) *= 0.3);
+  for (std::uint64_t seed = 0; seed < (is_slow() ? 1 : 5); ++seed) {
+    const Model model = solve(to_dataset(shuffled(direct_sum(blocks), 1)), {.rank = count, .seed = seed});
+    EXPECT_NEAR(model.error, norm(blocks.back()), 1e-3);
+  }
+}
+
 TEST_P(Nmf, OneEntry) {
   const Model model = solve(to_dataset(Entries{5, 4, {{2, 1, 3}}}), {.rank = 2});
   EXPECT_LT(model.error, 1e-6);

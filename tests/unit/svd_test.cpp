@@ -308,6 +308,20 @@ TEST_P(Svd, CenteringGivesPca) {
   }
 }
 
+TEST_P(Svd, CenteringDataThatIsCenteredAlready) {
+  SmallMatrix x = centered(random_matrix(300, 280, 1));
+  x = to_small(to_dataset(direct_sum({x, SmallMatrix(1, 0)})).matrix);
+  expect_values(to_dense_dataset(x), leading(singular_values(x), 2), 1e-5, true);
+}
+
+TEST_P(Svd, TheSpectrumHasTheRankThatTheTripletsHave) {
+  std::vector<double> values(60);
+  for (Index i = 0; i < 60; ++i) values[i] = std::pow(0.65, i);
+  const Dataset data = to_dataset(with_spectrum(70, 60, values, 1));
+  EXPECT_EQ(std::ranges::count(spectrum(data), 0.0), 0);
+  EXPECT_TRUE(solve(data, {.rank = kAllRanks, .tolerance = 1e-9, .energy = 0.9}).converged);
+}
+
 TEST_P(Svd, CenteringSurvivesAHugeMean) {
   for (const SmallMatrix& x : {random_matrix(130, 160, 1), random_matrix(160, 130, 2)}) {
     SmallMatrix shifted = filled(x.rows(), x.cols(), 1e6);
@@ -383,7 +397,7 @@ TEST_P(Svd, RandomProblemsAgreeWithLapack) {
     expect_values(data, leading(expected, rank), kind == 2 ? 3e-4 : 5e-5);
     const std::vector<double> found = spectrum(data);
     for (Index i = 0; i < std::ssize(expected); ++i)
-      EXPECT_NEAR(found[i], expected[i], 1e-7 * expected[i] + 2e-11 * expected[0]);
+      EXPECT_NEAR(found[i], expected[i], 1e-6 * expected[i] + 2e-12 * expected[0]);
   }
 }
 

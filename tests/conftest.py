@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-BUILD = Path(os.environ.get("RANKFOLD_BUILD_DIR", Path(__file__).parents[2] / "build")).resolve()
+BUILD = Path(os.environ.get("RANKFOLD_BUILD_DIR", Path(__file__).parents[1] / "build")).resolve()
 
 TEXTS = [
     "Cats purr and cats nap",

@@ -1,0 +1,89 @@
+#include "runtime/precise_error.hpp"
+
+#include <cmath>
+
+namespace rankfold {
+namespace {
+
+/// An unevaluated sum of two doubles (Dekker, 1971).
+struct Wide {
+  double high = 0;
+  double low = 0;
+
+  void add(const Wide& other) {
+    const double sum = high + other.high;
+    const double part = sum - high;
+    const double error = (high - (sum - part)) + (other.high - part) + low + other.low;
+    high = sum + error;
+    low = error - (high - sum);
+  }
+
+  void add_product(const Wide& a, const Wide& b) {
+    const double product = a.high * b.high;
+    add({product, std::fma(a.high, b.high, -product) + a.high * b.low + a.low * b.high});
+  }
+};
+
+/// Sums term(item, its sum) over the items, in parallel and in a fixed order.
+template <class Term>
+Wide wide_sum(Index items, const Term& term) {
+  std::vector<Wide> parts(items);
+  parallel_ranges(items, 16, [&](Range share) {
+    for (Index item = share.begin; item < share.end; ++item) term(item, parts[item]);
+  });
+  Wide total;
+  for (const Wide& part : parts) total.add(part);
+  return total;
+}
+
+template <class T>
+Wide column_product(const DenseMatrix<T>& factor, Index first, Index second) {
+  Wide sum;
+  for (Index i = 0; i < factor.rows(); ++i) sum.add_product({factor(i, first)}, {factor(i, second)});
+  return sum;
+}
+
+}  // namespace
+
+template <class T>
+double precise_squared_error(const HostMatrix& matrix, const PerSide<DenseMatrix<T>>& factors) {
+  const Index rank = factors.terms.cols();
+  // Σ x · (x - 2 · fitted x) over the stored entries, and ⟨Wᵀ W, H Hᵀ⟩.
+  Wide total = wide_sum(matrix.rows(), [&](Index row, Wide& sum) {
+    const auto add_entry = [&](Index col, double value) {
+      Wide rest{matrix.scale() * value};
+      for (Index j = 0; j < rank; ++j)
+        rest.add_product({-2.0 * factors.documents(row, j)}, {factors.terms(col, j)});
+      sum.add_product({matrix.scale() * value}, rest);
+    };
+    std::visit([&](const auto& view) { for_each_in_row(view, row, add_entry); }, matrix.view());
+  });
+  total.add(wide_sum(rank * rank, [&](Index pair, Wide& sum) {
+    sum.add_product(column_product(factors.documents, pair / rank, pair % rank),
+                    column_product(factors.terms, pair / rank, pair % rank));
+  }));
+  return std::max(total.high, 0.0);
+}
+
+template double precise_squared_error(const HostMatrix&, const PerSide<DenseMatrix<float>>&);
+template double precise_squared_error(const HostMatrix&, const PerSide<DenseMatrix<double>>&);
+
+double typical_squared_norm(const HostMatrix& matrix) {
+  constexpr Index kSamples = 1021;
+  const Index entries = matrix.nonzeros();
+  std::vector<double> sizes;
+  std::visit(
+      [&](const auto& view) {
+        for (Index i = 0; i < std::min(entries, kSamples); ++i) {
+          const double value = view.values[entries <= kSamples ? i : i * (entries - 1) / kSamples];
+          if (value != 0) sizes.push_back(matrix.scale() * std::abs(value));
+        }
+      },
+      matrix.view());
+  if (sizes.empty()) return matrix.scaled_squared_norm();
+  const auto median = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, median);
+  return std::min(matrix.scaled_squared_norm(), *median * *median * static_cast<double>(entries));
+}
+
+}  // namespace rankfold
