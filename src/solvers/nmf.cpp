@@ -164,8 +164,7 @@ NmfResult<T> nmf(Backend<T>& backend, const StoredOperator<T>& x, const NmfOptio
     other_terms.push_back(other.factors.terms);
   }
 
-  // W is what transforming the same documents gives. That can reorder close weights, so they are arranged
-  // again.
+  // The new W can reorder close weights, so they are arranged again.
   NmfResult<T> result{
       .factors = std::move(best.factors), .iterations = best.iterations, .converged = best.converged};
   arrange_topics(objective, result.factors, !options.is_penalized());
