@@ -8,15 +8,15 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
 bundle=$staging/rankfold-bundle
-mkdir -p "$bundle"/{bin,lib,bench,data,python/rankfold,source/third_party}
+mkdir -p "$bundle"/{bin,lib/rankfold,bench,data,python/rankfold,source/third_party}
 
 cp "$build"/bin/{rankfold,unit_tests,kernels_benchmark} "$bundle/bin"
 cp -P "$build"/lib/librankfold*.so* "$bundle/lib"
-strip --strip-debug "$bundle"/bin/* "$bundle"/lib/*
+strip --strip-debug "$bundle"/bin/* "$bundle"/lib/*.so*
 # The host's own C and C++ run-time libraries are newer than ours, and NVIDIA's must match its driver.
 ldd "$build"/bin/{rankfold,unit_tests,kernels_benchmark} | awk '$2 == "=>" { print $1, $3 }' | sort -u |
   grep -vE '^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|rankfold)\.so' |
-  while read -r name path; do cp -L "$path" "$bundle/lib/$name"; done
+  while read -r name path; do cp -L "$path" "$bundle/lib/rankfold/$name"; done
 
 cp "$root"/bench/*.py "$bundle/bench"
 cp "$root"/python/rankfold/*.py "$bundle/python/rankfold"

@@ -32,7 +32,7 @@ std::vector<std::pair<Scratch*, Index>> scratch_plan(Workspace& workspace, const
           {&workspace.partials, std::max(gram_partials * kBytes<T>, warp_partials * kBytes<double>)},
           {&workspace.pieces, most_pieces(entries, gpu.tuning) * work.rank * kBytes<double>},
           {&workspace.tall, tall * kBytes<T>},
-          {&workspace.library, library}};
+          {&workspace.for_libraries, library}};
 }
 
 template <class T>

@@ -15,7 +15,7 @@ class SolverCall {
   static Index bytes(int size) { return 256 + size * kBytes<T>; }
 
   SolverCall(Workspace& workspace, int size)
-      : gpu_(workspace.gpu), memory_(workspace.library.get<char>(bytes(size))) {}
+      : gpu_(workspace.gpu), memory_(workspace.for_libraries.get<char>(bytes(size))) {}
 
   [[nodiscard]] T* work() const { return reinterpret_cast<T*>(memory_ + bytes(0)); }
   [[nodiscard]] int* info() const { return reinterpret_cast<int*>(memory_); }

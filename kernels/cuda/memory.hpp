@@ -61,7 +61,7 @@ struct Workspace {
   Scratch pieces;
   Scratch tall;
   /// For cuSPARSE and cuSOLVER.
-  Scratch library;
+  Scratch for_libraries;
 
   [[nodiscard]] cudaStream_t stream() const { return gpu.stream.get(); }
 

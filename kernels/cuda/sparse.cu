@@ -71,7 +71,7 @@ void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Str
   };
   std::size_t bytes = 0;
   call(cusparseSpMM_bufferSize, &bytes);
-  call(cusparseSpMM, workspace.library.get<char>(static_cast<Index>(bytes)));
+  call(cusparseSpMM, workspace.for_libraries.get<char>(static_cast<Index>(bytes)));
 }
 
 template <class T>
