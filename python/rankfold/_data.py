@@ -32,6 +32,8 @@ def to_matrix(x: Any) -> Handle:
         values, offsets, indices = map(
             np.ascontiguousarray, (as_floats(x.data[: x.nnz]), x.indptr, x.indices)
         )
+        if len(offsets) != x.shape[x.format == "csc"] + 1 or len(indices) < len(values):
+            raise ValueError("The lengths of the matrix's indptr, indices and data do not fit its shape.")
         arrays = c.Arrays(layout=c.CSR if x.format == "csr" else c.CSC)
         arrays.offsets, arrays.offset_bits = offsets.ctypes.data, 8 * offsets.itemsize
         arrays.indices, arrays.index_bits = indices.ctypes.data, 8 * indices.itemsize

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import Any, NoReturn
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,24 +35,37 @@ def seed_from(random_state: Any) -> int:
     )
 
 
+def _sample(components: NDArray[Any]) -> NDArray[Any]:
+    return components[:, :: 1 + components.shape[1] // 1000].copy()
+
+
+# What only `save` needs: the whole fit, and enough of `components_` to notice that they were changed. It is
+# beside the estimators and not in them, so that a pickle holds nothing of the training documents.
+_fits: WeakKeyDictionary[Factorization, tuple[_model.Fit, NDArray[Any]]] = WeakKeyDictionary()
+
+
 class Factorization:
     device: str
     components_: NDArray[Any]
-    _fit: _model.Fit
 
     def _keep(self, fit: _model.Fit, dtype: Any) -> NDArray[Any]:
         """Returns the documents' weights."""
         self.components_ = fit["term_topics"].T.astype(dtype, copy=False)
-        self._fit = {**fit, "term_topics": None}
+        _fits[self] = fit, _sample(self.components_)
         return np.array(fit["document_topics"], dtype)
 
-    def _project(self, X: Any, **rules: Any) -> NDArray[Any]:
+    def _project(self, X: Any, settings: Callable[[], _model.Fit], **rules: Any) -> NDArray[Any]:
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, **MATRIX_RULES, **rules)
-        model = _model.rebuild({**self._fit, "documents": 0}, self.components_)
+        model = _model.rebuild(settings(), self.components_)
         return _model.transform_matrix(model, X, self.device).astype(X.dtype, copy=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the .npz file that `rankfold.load` and the command line read."""
         check_is_fitted(self)
-        _model.save(_model.rebuild(self._fit, self.components_), path)
+        if self not in _fits or not np.array_equal(_fits[self][1], _sample(self.components_)):
+            raise ValueError(
+                "A model file holds the training documents' weights too, so `save` needs the estimator "
+                "that was fitted, not a copy, with its components_ unchanged."
+            )
+        _model.save(_model.rebuild(_fits[self][0], self.components_), path)

@@ -44,16 +44,18 @@ def solve(name: str, matrix: Handle, device: str, **settings: object) -> Handle:
 
 
 def rebuild(fit: Fit, components: Any) -> Handle:
-    """With `components` for its topics, which the user may have changed."""
+    """With `components` for its topics. To transform, `fit` needs only its kind, loss and penalties."""
     terms = np.ascontiguousarray(_data.as_floats(components).T)
-    values = {**fit, "term_topics": terms, "precision": _data.precision_of(terms)}
-    if terms.shape != (fit["terms"], fit["k"]):
-        # What else was known of the topics no longer applies.
-        unknown = np.zeros(terms.shape[1]) if fit["kind"] == c.KIND_SVD else None
-        values.update(
-            terms=len(terms), k=terms.shape[1], singular_values=unknown, residuals=unknown, documents=0
-        )
-    if values["documents"]:
+    values = {
+        **fit,
+        "term_topics": terms,
+        "precision": _data.precision_of(terms),
+        "terms": len(terms),
+        "k": terms.shape[1],
+    }
+    if fit["kind"] == c.KIND_SVD:
+        values = dict.fromkeys(("singular_values", "residuals"), np.zeros(terms.shape[1])) | values
+    if "document_topics" in fit:
         values["document_topics"] = np.ascontiguousarray(fit["document_topics"], terms.dtype)
     fields = {
         name: value.ctypes.data if isinstance(value, np.ndarray) else value for name, value in values.items()
@@ -116,12 +118,13 @@ class Model:
 
 
 def save(model: Handle, path: str | os.PathLike[str]) -> None:
+    os.stat(Path(path).parent)  # For the OSError that callers expect.
     context().call("model_save", model, os.fsencode(path))
 
 
 def load(path: str | os.PathLike[str], *, device: str = "auto") -> Model:
     """Opens a model file. It runs no code from it."""
-    os.stat(path)  # For the FileNotFoundError that callers expect.
+    open(path, "rb").close()  # For the OSError that callers expect.
     return Model(context().create("model", "model_load", os.fsencode(path)), device)
 
 

@@ -57,6 +57,16 @@ class NMF(Factorization, sklearn.decomposition.NMF):
         )
         self.device = device
 
+    def _loss(self) -> int:
+        if self.beta_loss not in _LOSSES:
+            refuse("beta_loss", self.beta_loss, "the losses are 'frobenius' and 'kullback-leibler'")
+        return _LOSSES[self.beta_loss]
+
+    def _transform_settings(self) -> _model.Fit:
+        strength = self.alpha_W * self.components_.shape[1]
+        penalties = {"l1_w": strength * self.l1_ratio, "l2_w": strength * (1 - self.l1_ratio)}
+        return {"kind": c.KIND_NMF, "loss_function": self._loss(), **penalties}
+
     def _start(self, X: Any, W: Any, H: Any) -> dict[str, Any]:
         k = X.shape[1] if self.n_components in (None, "auto") else self.n_components
         if self.init != "custom":
@@ -76,8 +86,6 @@ class NMF(Factorization, sklearn.decomposition.NMF):
         self._validate_params()
         X = validate_data(self, X, **MATRIX_RULES)
         self._check_params(X)
-        if self.beta_loss not in _LOSSES:
-            refuse("beta_loss", self.beta_loss, "the losses are 'frobenius' and 'kullback-leibler'")
         if self.shuffle:
             refuse("shuffle", True, "coordinates are updated in order")
         matrix = _data.to_matrix(X)
@@ -88,7 +96,7 @@ class NMF(Factorization, sklearn.decomposition.NMF):
             self.device,
             **self._start(X, W, H),
             solver=c.NMF_MU if self.solver == "mu" else c.NMF_HALS,
-            loss=_LOSSES[self.beta_loss],
+            loss=self._loss(),
             tolerance=min(max(self.tol * _TOLERANCE_PER_TOL, 1e-16), 0.5),
             max_iterations=self.max_iter,
             seed=seed_from(self.random_state),
@@ -111,4 +119,4 @@ class NMF(Factorization, sklearn.decomposition.NMF):
         return self._keep(fit, X.dtype)
 
     def transform(self, X: Any) -> NDArray[Any]:
-        return self._project(X, ensure_non_negative=True)
+        return self._project(X, self._transform_settings, ensure_non_negative=True)

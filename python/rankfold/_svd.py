@@ -98,7 +98,7 @@ class TruncatedSVD(Factorization, sklearn.decomposition.TruncatedSVD):
         return self._keep(fit, X.dtype)
 
     def transform(self, X: Any) -> NDArray[Any]:
-        return self._project(X)
+        return self._project(X, lambda: {"kind": c.KIND_SVD})
 
 
 def _triplets(x: Any, device: str, promised: bool, **settings: object) -> Triplets:

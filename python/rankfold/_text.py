@@ -2,8 +2,9 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from ctypes import byref, c_size_t, sizeof
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -20,8 +21,7 @@ from rankfold._estimator import MATRIX_RULES, refuse
 from rankfold._native import Handle, check, context, function, options
 
 _DEFAULT_PATTERN = text.CountVectorizer().token_pattern
-# A stop word with any other character can never equal a token, and the library would split it.
-_TOKEN_LIKE = re.compile(r"(?:\w|[^\x00-\xbf\u2000-\u206f])+")
+_ASCII_TOKEN = re.compile(r"[a-z0-9_]{2,}")
 
 
 def _init_with_device(base: type) -> Callable[..., None]:
@@ -85,33 +85,70 @@ class TfidfTransformer(text.TfidfTransformer, auto_wrap_output_keys=None):  # ty
         return _tfidf(self, _data.to_matrix(X), getattr(self, "idf_", None), X.shape[1], X.dtype)
 
 
-class _Counting(text.CountVectorizer):
-    """The vectorizers' counting, in the library."""
+def _to_vocabulary(terms: Iterable[str]) -> Handle:
+    encoded = _data.encode_terms(terms, b"\0")
+    handle = Handle("vocabulary")
+    check(function("vocabulary_create")(encoded, c_size_t(len(encoded)), byref(handle)))
+    return handle
+
+
+def _whole_tokens(words: Iterable[Any]) -> set[str]:
+    """The words that the library's tokenizer leaves as they are."""
+    strings = {word for word in words if isinstance(word, str)}
+    whole = {word for word in strings if _ASCII_TOKEN.fullmatch(word)}
+    if others := [word for word in strings if not word.isascii()]:
+        counts = context().create("matrix", "count", _data.corpus_of_texts(others), _to_vocabulary(others))
+        whole.update(
+            word for word, count in zip(others, _data.from_matrix(counts).diagonal(), strict=True) if count
+        )
+    return whole
+
+
+@dataclass
+class _Vocabulary:
+    """A vocabulary as the library holds it, and what it was made from."""
+
+    columns: dict[str, int]
+    stop_words: set[str]
+    handle: Handle
+    # Whether it has words that scikit-learn's tokenizer keeps and the library's would split.
+    needs_scikit_learn: bool
+
+
+# Beside the estimators and not in them, so that they pickle and compare as scikit-learn's do.
+_vocabularies: WeakKeyDictionary[CountVectorizer, _Vocabulary] = WeakKeyDictionary()
+
+
+class CountVectorizer(text.CountVectorizer):
+    """scikit-learn's CountVectorizer."""
+
+    _parameter_constraints = {**text.CountVectorizer._parameter_constraints, "device": [str]}
+    __init__ = _init_with_device(text.CountVectorizer)
 
     vocabulary_: dict[str, int]
 
     def _is_plain(self) -> bool:
         """Whether the library's own tokenizer does what the parameters and any subclass ask for."""
-        hooks = ("build_analyzer", "build_preprocessor", "build_tokenizer")
+        hooks = ("build_analyzer", "build_preprocessor", "build_tokenizer", "_word_ngrams")
         return (
             (self.analyzer, self.token_pattern, tuple(self.ngram_range)) == ("word", _DEFAULT_PATTERN, (1, 1))
             and self.lowercase
             and not (self.preprocessor or self.tokenizer or self.strip_accents)
+            and not any(hook in vars(self) for hook in hooks)
             and all(getattr(type(self), hook) is getattr(text.CountVectorizer, hook) for hook in hooks)
         )
 
-    def _corpus(self, raw_documents: Any) -> Handle:
+    def _corpus(self, raw_documents: Any, plain: bool) -> Handle:
         _require_cpu(self.device)
         documents = _data.documents_of(raw_documents)
         analyze = self.build_analyzer()  # It also warns of stop words that do not suit the tokenizer.
-        if self._is_plain():
+        if plain:
             return _data.corpus_of_texts(map(self.decode, documents))
         return _data.corpus_of_tokens(map(analyze, documents))
 
-    def _stop_words(self) -> frozenset[str]:
+    def _stop_words(self) -> set[str]:
         """Those that the library must leave out. An analyzer has left out its own."""
-        words = (self.get_stop_words() or ()) if self._is_plain() else ()
-        return frozenset(word for word in words if word == word.lower() and _TOKEN_LIKE.fullmatch(word))
+        return _whole_tokens(self.get_stop_words() or ()) if self._is_plain() else set()
 
     def _learn_vocabulary(self, raw_documents: Any) -> Handle:
         self._validate_params()
@@ -122,7 +159,7 @@ class _Counting(text.CountVectorizer):
             # For scikit-learn's warnings about the vocabulary.
             text.CountVectorizer(vocabulary=self.vocabulary_, lowercase=self.lowercase).fit([""])
             return self._count(raw_documents)
-        corpus = self._corpus(raw_documents)
+        corpus = self._corpus(raw_documents, self._is_plain())
         given = options(
             "text_options",
             c.TextOptions,
@@ -143,36 +180,29 @@ class _Counting(text.CountVectorizer):
         self.vocabulary_ = dict(zip(terms, range(len(terms)), strict=True))
         return counts
 
-    def _native_vocabulary(self) -> Handle:
-        """Kept for as long as `vocabulary_` is the same dictionary, of the same size."""
-        source, size, handle = _vocabularies.get(self, (None, 0, None))
-        if handle is None or source is not self.vocabulary_ or size != len(source):
-            terms = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
-            # A space is in no token, so a stop word keeps its column and never counts.
-            stop_words = self._stop_words()
-            encoded = _data.encode_terms(
-                (f"{term} " if term in stop_words else term for term in terms), b"\0"
-            )
-            handle = Handle("vocabulary")
-            check(function("vocabulary_create")(encoded, c_size_t(len(encoded)), byref(handle)))
-            _vocabularies[self] = (self.vocabulary_, len(terms), handle)
-        return handle
+    def _native_vocabulary(self) -> _Vocabulary:
+        stop_words = self._stop_words()
+        kept = _vocabularies.get(self)
+        if kept is not None and (kept.columns, kept.stop_words) == (self.vocabulary_, stop_words):
+            return kept
+        terms = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
+        if any(self.vocabulary_[term] != column for column, term in enumerate(terms)):
+            raise ValueError("vocabulary_ must give each term a column of its own, counting from 0.")
+        given = [] if self.vocabulary is None else [term for term in terms if term == term.lower()]
+        theirs = {term for term in given if re.fullmatch(_DEFAULT_PATTERN, term)}
+        # A space is in no token, so a stop word keeps its column and never counts.
+        handle = _to_vocabulary(f"{term} " if term in stop_words else term for term in terms)
+        _vocabularies[self] = _Vocabulary(
+            dict(self.vocabulary_), stop_words, handle, _whole_tokens(theirs) != theirs
+        )
+        return _vocabularies[self]
 
     def _count(self, raw_documents: Any) -> Handle:
         self._check_vocabulary()
-        counts = context().create("matrix", "count", self._corpus(raw_documents), self._native_vocabulary())
+        vocabulary = self._native_vocabulary()
+        corpus = self._corpus(raw_documents, self._is_plain() and not vocabulary.needs_scikit_learn)
+        counts = context().create("matrix", "count", corpus, vocabulary.handle)
         return context().create("matrix", "matrix_weigh", counts, c.BINARY) if self.binary else counts
-
-
-# Beside the estimators and not in them, so that they pickle and compare as scikit-learn's do.
-_vocabularies: WeakKeyDictionary[_Counting, tuple[Any, int, Handle | None]] = WeakKeyDictionary()
-
-
-class CountVectorizer(_Counting):
-    """scikit-learn's CountVectorizer."""
-
-    _parameter_constraints = {**text.CountVectorizer._parameter_constraints, "device": [str]}
-    __init__ = _init_with_device(text.CountVectorizer)
 
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
         return _as_configured(_data.from_matrix(self._learn_vocabulary(raw_documents)), self.dtype)
@@ -181,14 +211,14 @@ class CountVectorizer(_Counting):
         return _as_configured(_data.from_matrix(self._count(raw_documents)), self.dtype)
 
 
-class TfidfVectorizer(text.TfidfVectorizer, _Counting):
+class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):
     """scikit-learn's TfidfVectorizer."""
 
     _parameter_constraints = {**text.TfidfVectorizer._parameter_constraints, "device": [str]}
     __init__ = _init_with_device(text.TfidfVectorizer)
 
     def _float_type(self) -> Any:
-        return np.float32 if self.dtype == np.float32 else np.float64
+        return np.float32 if np.dtype(self.dtype) == np.float32 else np.float64
 
     def _learn(self, raw_documents: Any) -> Handle:
         self._check_params()

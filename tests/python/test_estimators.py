@@ -139,6 +139,30 @@ def test_copies_and_files(kind, tmp_path):
     assert list(fitted.set_output(transform="pandas").transform(X))[0] == f"{kind.__name__.lower()}0"
     fitted.components_ = fitted.components_[:2]
     assert fitted.transform(X).shape == (60, 2)
+    with pytest.raises(ValueError, match="components_ unchanged"):
+        fitted.save(tmp_path / "m.npz")
+
+
+@pytest.mark.parametrize("kind", [rf.NMF, rf.TruncatedSVD])
+def test_the_components_are_all_that_is_kept(kind):
+    fitted = kind(2).fit(scipy.sparse.vstack([X] * 100))
+    assert len(pickle.dumps(fitted)) < 3000
+    restored = kind(2)
+    restored.components_ = fitted.components_
+    np.testing.assert_array_equal(restored.transform(X), fitted.transform(X))
+
+
+def test_transform_follows_a_penalty_set_later():
+    fitted = rf.NMF(2).fit(X)
+    assert fitted.transform(X).sum() > 2 * fitted.set_params(alpha_W=1.0).transform(X).sum()
+
+
+@pytest.mark.parametrize("name", ["indices", "indptr"])
+def test_arrays_that_are_too_short(name):
+    broken = X.copy()
+    setattr(broken, name, getattr(broken, name)[:5])
+    with pytest.raises(ValueError, match="do not fit"):
+        rf.svds(broken, 2)
 
 
 def test_a_model_from_the_command_line(rankfold, posts, tmp_path):

@@ -87,6 +87,28 @@ def test_a_subclass_can_replace_the_analyzer():
     assert Initials().fit(["cats purr"]).vocabulary_ == {"c": 0, "p": 1}
 
 
+def test_changes_after_a_transform_count():
+    vectorizer = rf.CountVectorizer().fit(["cats purr"])
+    assert vectorizer.transform(["cats dogs dogs"]).sum() == 1
+    assert vectorizer.set_params(stop_words=["cats"]).transform(["cats dogs dogs"]).sum() == 0
+    vectorizer.vocabulary_["dogs"] = vectorizer.vocabulary_.pop("cats")
+    assert vectorizer.transform(["cats dogs dogs"]).sum() == 2
+    vectorizer.build_analyzer = lambda: lambda document: ["dogs"] * 5
+    assert vectorizer.transform(["cats"]).sum() == 5
+    vectorizer.vocabulary_["hounds"] = vectorizer.vocabulary_["dogs"]
+    with pytest.raises(ValueError, match="a column of its own"):
+        vectorizer.transform(["cats"])
+
+
+@pytest.mark.filterwarnings("ignore:Your stop_words")
+def test_given_words_are_not_split():
+    assert rf.CountVectorizer(vocabulary=["深度学习", "t恤"]).transform(["深度学习 t恤"]).sum() == 2
+    assert list(rf.CountVectorizer(stop_words=["ab×cd", "été", np.nan]).fit(["ab cd été"]).vocabulary_) == [
+        "ab",
+        "cd",
+    ]
+
+
 def test_where_scikit_learn_is_wrong():
     assert list(rf.CountVectorizer().fit(["हिन्दी भाषा"]).vocabulary_) == ["भाषा", "हिन्दी"]
     texts = [" ".join(["seven"] * (i < 7) + ["many"] * (i < 29) + ["all"]) for i in range(100)]
