@@ -42,6 +42,7 @@ macro(find_dependencies)
   need(robin-map-dev tsl-robin-map CONFIG)
   need_header(libxxhash-dev XXHASH_INCLUDE_DIR xxhash.h)
   need_header(librandom123-dev RANDOM123_INCLUDE_DIR Random123/philox.h)
+  need_library(libstemmer-dev STEMMER libstemmer.h stemmer)
   need(libpng-dev PNG)
   need_library(libturbojpeg0-dev TURBOJPEG turbojpeg.h turbojpeg)
   need_library(libexif-dev EXIF libexif/exif-data.h exif)
@@ -70,7 +71,7 @@ if(missing)
 endif()
 
 include_directories(SYSTEM ${CBLAS_INCLUDE_DIR} ${LAPACK_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR}
-                           ${TURBOJPEG_INCLUDE_DIR} ${EXIF_INCLUDE_DIR})
+                           ${STEMMER_INCLUDE_DIR} ${TURBOJPEG_INCLUDE_DIR} ${EXIF_INCLUDE_DIR})
 
 # The unpacked libraries lie in lib/rankfold, here as in an installed tree.
 file(GLOB unpacked ${RANKFOLD_DEPS}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/*.so.* ${RANKFOLD_DEPS}/lib/${CMAKE_LIBRARY_ARCHITECTURE}/*.so.*

@@ -1,5 +1,5 @@
 rankfold_library(base
-  SOURCES base/buffer.cpp base/column_means.cpp base/csr.cpp base/parallel.cpp base/small_algebra.cpp base/host_matrix.cpp
+  SOURCES base/buffer.cpp base/column_means.cpp base/csr.cpp base/memory_budget.cpp base/parallel.cpp base/small_algebra.cpp base/host_matrix.cpp
   PUBLIC fmt::fmt OpenMP::OpenMP_CXX
   PRIVATE LAPACK::LAPACK)
 target_include_directories(rankfold_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -21,13 +21,7 @@ rankfold_library(text
   PRIVATE rankfold_highway hwy::hwy_contrib ICU::uc tsl::robin_map)
 target_include_directories(rankfold_text PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-rankfold_library(io
-  SOURCES io/corpus_reader.cpp io/decode.cpp io/file_bytes.cpp io/folder_reader.cpp io/image_file.cpp
-          io/jsonl_reader.cpp io/manifest.cpp io/matrix_reader.cpp io/matrix_writer.cpp io/model_file.cpp io/npy.cpp
-          io/npz_reader.cpp io/npz_writer.cpp io/output_file.cpp
-  PUBLIC rankfold_base
-  PRIVATE ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json simdjson::simdjson PNG::PNG
-          ${TURBOJPEG_LIBRARY} ${EXIF_LIBRARY})
+add_subdirectory(io)
 
 rankfold_library(operators SOURCES operators/compact_terms.cpp PUBLIC rankfold_api)
 
