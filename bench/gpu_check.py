@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import json
 import os
 import re
@@ -18,7 +19,8 @@ from typing import Any
 BUNDLE = Path(__file__).resolve().parents[1]
 BUDGET_SECONDS = 460
 SANITIZED_TESTS = (
-    "*Conformance.*/gpu:Nmf.ReachesA*/gpu:Svd.ReportsTrue*/gpu:-*Shared*Threads*:*SmallProblems*"
+    "*Conformance.*/gpu:GpuArrays.*/gpu:Nmf.ReachesA*/gpu:Svd.ReportsTrue*/gpu:"
+    "-*Shared*Threads*:*SmallProblems*"
 )
 # Each tuning variable, its values other than the default, and the benchmarks that it can change.
 TUNINGS = [
@@ -68,6 +70,11 @@ def plan(documents: int) -> list[Step]:
         Step("doctor", [rankfold, "doctor", "--json"], 30),
         Step("tests", [tests, "--gtest_filter=Gpu.*:*/gpu", "--gtest_brief=1"], 120),
         Step("verify", [rankfold, "verify", small, "-k", "10", "--device", "cuda", "--json"], 30),
+        *(
+            Step(f"{name}-data", [sys.executable, "bench/gpu_data.py", name], 40)
+            for name in ("cupy", "torch")
+            if importlib.util.find_spec(name)
+        ),
         sanitize("memcheck"),
         # Only our own kernels: NVIDIA's would use up the time.
         sanitize("racecheck", "--kernel-name", "kns=rankfold"),

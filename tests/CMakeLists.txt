@@ -27,6 +27,7 @@ if(RANKFOLD_HAS_CUDA)
 endif()
 
 rankfold_test(interface_tests SOURCES c_interface_test.cpp cpp_interface_test.cpp LIBRARIES rankfold OpenMP::OpenMP_CXX)
+rankfold_test(allocation_tests SOURCES allocation_test.cpp LIBRARIES rankfold)
 
 # Built here so that the linters see them. tests/cli/test_install.py builds them against the installed package.
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)

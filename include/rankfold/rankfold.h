@@ -157,7 +157,7 @@ typedef enum rankfold_layout {
   RANKFOLD_COLUMN_MAJOR = 3
 } rankfold_layout;
 
-/* A matrix in host memory. Sparse row (CSR) or column (CSC) i has the entries offsets[i] to offsets[i + 1]
+/* A matrix in memory. Sparse row (CSR) or column (CSC) i has the entries offsets[i] to offsets[i + 1]
  * - 1. A dense matrix has only `values`, without gaps. */
 typedef struct rankfold_arrays {
   size_t size;
@@ -173,6 +173,10 @@ typedef struct rankfold_arrays {
   int32_t offset_bits;
   int32_t index_bits;
   rankfold_precision precision;
+  /* Nonzero if the arrays are in a GPU's memory. The library then waits for the work on `stream`, a
+   * cudaStream_t or NULL for the default one, and under the device "auto" it solves on that GPU. */
+  int32_t on_gpu;
+  void* stream;
 } rankfold_arrays;
 
 /* Checks the arrays and may borrow them, so they must outlive the matrix, unchanged. Indices may come in any
@@ -181,7 +185,8 @@ RANKFOLD_API rankfold_status rankfold_matrix_from_arrays(rankfold_context* conte
                                                          const rankfold_arrays* arrays,
                                                          rankfold_matrix** matrix);
 
-/* The layout is RANKFOLD_CSR, with 64-bit offsets and ascending 32-bit indices, or RANKFOLD_ROW_MAJOR. */
+/* The layout is RANKFOLD_CSR, with 64-bit offsets and ascending 32-bit indices, or RANKFOLD_ROW_MAJOR. The
+ * arrays are in host memory, so this copies a matrix that is on a GPU. */
 RANKFOLD_API rankfold_status rankfold_matrix_get_arrays(const rankfold_matrix* matrix,
                                                         rankfold_arrays* arrays);
 
@@ -440,6 +445,32 @@ RANKFOLD_API rankfold_status rankfold_transform_matrix(rankfold_context* context
 /* Writes .csv, .jsonl or .npy. With NULL for `weights` it only checks that `path` could be written. */
 RANKFOLD_API rankfold_status rankfold_weights_save(rankfold_context* context, const rankfold_matrix* weights,
                                                    const char* path);
+
+/* Results on a GPU. A solve or transform on the GPU that holds its matrix leaves them there too, finished, so
+ * that any stream can use them. */
+
+/* Row-major, with `stride` elements from one row to the next. `values` is NULL if it is not on a GPU. */
+typedef struct rankfold_gpu_array {
+  size_t size;
+  const void* values;
+  int64_t rows;
+  int64_t cols;
+  int64_t stride;
+  rankfold_precision precision;
+  /* CUDA's number for the device. */
+  int32_t gpu;
+} rankfold_gpu_array;
+
+typedef enum rankfold_factor {
+  RANKFOLD_TERM_TOPICS = 0,
+  RANKFOLD_DOCUMENT_TOPICS = 1,
+  RANKFOLD_LEFT_VECTORS = 2
+} rankfold_factor;
+
+RANKFOLD_API rankfold_status rankfold_model_get_gpu_array(const rankfold_model* model, rankfold_factor factor,
+                                                          rankfold_gpu_array* array);
+RANKFOLD_API rankfold_status rankfold_weights_get_gpu_array(const rankfold_matrix* weights,
+                                                            rankfold_gpu_array* array);
 
 /* Pictures */
 

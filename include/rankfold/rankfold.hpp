@@ -92,6 +92,14 @@ class Matrix : public Owner<rankfold_matrix, rankfold_matrix_free> {
     return result;
   }
 
+  /// Of a transform that ran on the GPU that held its input.
+  [[nodiscard]] rankfold_gpu_array gpu_array() const {
+    rankfold_gpu_array result{};
+    result.size = sizeof result;
+    check(rankfold_weights_get_gpu_array(get(), &result));
+    return result;
+  }
+
   /// The same matrix, on which many fits share one upload.
   [[nodiscard]] Matrix prepared() const { return Matrix(rankfold_matrix_prepare, get()); }
 
@@ -111,6 +119,14 @@ class Model : public Owner<rankfold_model, rankfold_model_free> {
     rankfold_model_info result{};
     result.size = sizeof result;
     check(rankfold_model_get_info(get(), &result));
+    return result;
+  }
+
+  /// Of a fit that ran on the GPU that held its matrix.
+  [[nodiscard]] rankfold_gpu_array gpu_array(rankfold_factor factor) const {
+    rankfold_gpu_array result{};
+    result.size = sizeof result;
+    check(rankfold_model_get_gpu_array(get(), factor, &result));
     return result;
   }
 
@@ -166,7 +182,13 @@ class Context : public Owner<rankfold_context, rankfold_context_free> {
     return Corpus(rankfold_corpus_from_texts, get(), starts.data(), lengths.data(), std::ssize(starts));
   }
 
-  /// Borrows the arrays, which must outlive the matrix. `layout` is RANKFOLD_CSR or RANKFOLD_CSC.
+  /// Borrows the arrays, which may be on a GPU and must outlive the matrix.
+  [[nodiscard]] Matrix matrix(rankfold_arrays arrays) const {
+    arrays.size = sizeof arrays;
+    return Matrix(rankfold_matrix_from_arrays, get(), &arrays);
+  }
+
+  /// The same from spans in host memory. `layout` is RANKFOLD_CSR or RANKFOLD_CSC.
   template <class Offset, class Position, class T>
   [[nodiscard]] Matrix sparse(std::int64_t rows, std::int64_t cols, std::span<Offset> offsets,
                               std::span<Position> indices, std::span<T> values,
@@ -176,36 +198,16 @@ class Context : public Owner<rankfold_context, rankfold_context_free> {
         indices.size() != values.size()) {
       throw Error(RANKFOLD_INVALID_ARGUMENT, "the lengths of the arrays do not fit the shape");
     }
-    const rankfold_arrays arrays{sizeof arrays,
-                                 layout,
-                                 rows,
-                                 cols,
-                                 std::ssize(values),
-                                 offsets.data(),
-                                 indices.data(),
-                                 values.data(),
-                                 8 * sizeof(Offset),
-                                 8 * sizeof(Position),
-                                 kPrecision<std::remove_const_t<T>>};
-    return Matrix(rankfold_matrix_from_arrays, get(), &arrays);
+    return matrix({0, layout, rows, cols, std::ssize(values), offsets.data(), indices.data(), values.data(),
+                   8 * sizeof(Offset), 8 * sizeof(Position), kPrecision<std::remove_const_t<T>>, 0, nullptr});
   }
 
   /// The same for RANKFOLD_ROW_MAJOR or RANKFOLD_COLUMN_MAJOR.
   template <class T>
   [[nodiscard]] Matrix dense(std::int64_t rows, std::int64_t cols, std::span<T> values,
                              rankfold_layout layout = RANKFOLD_ROW_MAJOR) const {
-    const rankfold_arrays arrays{sizeof arrays,
-                                 layout,
-                                 rows,
-                                 cols,
-                                 std::ssize(values),
-                                 nullptr,
-                                 nullptr,
-                                 values.data(),
-                                 0,
-                                 0,
-                                 kPrecision<std::remove_const_t<T>>};
-    return Matrix(rankfold_matrix_from_arrays, get(), &arrays);
+    return matrix({0, layout, rows, cols, std::ssize(values), nullptr, nullptr, values.data(), 0, 0,
+                   kPrecision<std::remove_const_t<T>>, 0, nullptr});
   }
 
   [[nodiscard]] Matrix vectorize(const Corpus& corpus, const TextOptions& options = {}) const {

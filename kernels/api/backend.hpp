@@ -8,6 +8,7 @@
 #include "api/factor_step.hpp"
 #include "api/gaussian.hpp"
 #include "base/matrix_view.hpp"
+#include "base/remote_matrix.hpp"
 #include "base/small_algebra.hpp"
 
 namespace rankfold {
@@ -43,7 +44,8 @@ struct Workload {
   /// The widest block in multiply_normal, or 0.
   Index normal_width = 0;
   bool updates_factors = false;
-  /// Whether the matrix is on the device already.
+  /// Whether the caller's matrix is on the device, and whether the back end's form of it is already.
+  bool is_held = false;
   bool is_uploaded = false;
   /// The widest block of all, and so the order of the largest small problem.
   Index order = 0;
@@ -91,6 +93,11 @@ class Backend {
   /// those of `s`.
   virtual std::unique_ptr<MatrixRows<T>> upload_matrix(const AnyMatrixView& matrix, double scale) = 0;
   virtual std::unique_ptr<MatrixRows<T>> transpose(const MatrixRows<T>& s) = 0;
+
+  /// The same for a matrix that this device holds.
+  virtual std::unique_ptr<MatrixRows<T>> adopt_matrix(const RemoteMatrix& /*matrix*/, double /*scale*/) {
+    throw Error(ErrorKind::internal, "this device holds no matrices of the caller's");
+  }
 
   // S times tall.
 

@@ -43,6 +43,8 @@ class Block : public BlockView<T> {
 
   [[nodiscard]] Block narrowed_to(Index count) const { return {this->leading_columns(count), memory_}; }
 
+  [[nodiscard]] const std::shared_ptr<void>& memory() const { return memory_; }
+
  private:
   std::shared_ptr<void> memory_;
 };

@@ -25,6 +25,10 @@ class Device {
   /// Whether its results are spot-checked on the host before anyone sees them.
   [[nodiscard]] virtual bool is_accelerator() const { return false; }
 
+  [[nodiscard]] bool holds(const RemoteMatrix* matrix) const {
+    return matrix != nullptr && gpu_name(matrix->ordinal()) == name();
+  }
+
   template <class T>
   std::unique_ptr<Backend<T>> make_backend() {
     if constexpr (std::is_same_v<T, float>) {
@@ -46,6 +50,10 @@ struct GpuModule {
   /// Throws, with the reason, if there is no device.
   int (*count_devices)();
   std::unique_ptr<Device> (*open_device)(int ordinal);
+  /// Waits for the cudaStream_t, and borrows the arrays. Null if their offsets or indices are wrong.
+  std::unique_ptr<RemoteMatrix> (*import_matrix)(const GivenArrays& given, void* stream);
+  /// From any GPU's memory.
+  void (*download)(const void* from, Index bytes, void* to);
 };
 
 inline constexpr const char* kGpuModuleSymbol = "rankfold_gpu_module";

@@ -49,11 +49,7 @@ class CudaBackend final : public Backend<T> {
   }
 
   void reserve(const Workload& work) override {
-    if (!work.dense && work.nonzeros > kMostNonzeros) {
-      throw Error(ErrorKind::out_of_memory, "the matrix has " + std::to_string(work.nonzeros) +
-                                                " nonzeros, and the GPU takes at most " +
-                                                std::to_string(kMostNonzeros));
-    }
+    if (!work.dense) require_few_enough(work.nonzeros);
     const auto plan = scratch_plan<T>(workspace_, work);
     const Index blocks =
         (work.block_elements + 2 * (work.rows + work.cols) * (row_stride<T>(work.rank) - work.rank)) *
@@ -62,6 +58,9 @@ class CudaBackend final : public Backend<T> {
     Index total = DeviceCsr<T>::bytes(work.rows, work.nonzeros) +
                   DeviceCsr<T>::bytes(work.cols, work.nonzeros) + std::max(blocks, while_transposing);
     if (work.dense) total = work.nonzeros * kBytes<T> + blocks;
+    // The caller's own arrays may serve as they are. If they do not, their copy fails with its own message.
+    if (work.is_held)
+      total -= work.dense ? work.nonzeros * kBytes<T> : DeviceCsr<T>::bytes(work.rows, work.nonzeros);
     if (work.is_uploaded) total = blocks;
     for (const auto& [scratch, bytes] : plan) total += bytes;
     require_free_memory(total);
@@ -87,6 +86,16 @@ class CudaBackend final : public Backend<T> {
   std::unique_ptr<MatrixRows<T>> upload_matrix(const AnyMatrixView& matrix, double scale) override {
     if (is_dense(matrix)) return DenseRows<T>::upload(workspace_, matrix, scale);
     return std::make_unique<DeviceCsr<T>>(workspace_, matrix, scale);
+  }
+
+  std::unique_ptr<MatrixRows<T>> adopt_matrix(const RemoteMatrix& matrix, double scale) override {
+    const GivenArrays& arrays = matrix.arrays();
+    if (!arrays.is_dense) return std::make_unique<DeviceCsr<T>>(workspace_.gpu, arrays, scale);
+    DeviceArray<T> values = adopt_values<T>(workspace_.gpu, arrays, scale);
+    const Strided<T> stored{values.data(), arrays.rows, arrays.cols, arrays.cols};
+    // Another context's stream may read a prepared matrix next.
+    check(cudaStreamSynchronize(workspace_.stream()), "converting a matrix");
+    return std::make_unique<DenseRows<T>>(stored, false, std::move(values));
   }
 
   std::unique_ptr<MatrixRows<T>> transpose(const MatrixRows<T>& s) override {

@@ -1,5 +1,6 @@
 // The module's entry point.
 #include "api/device.hpp"
+#include "cuda/caller_matrix.hpp"
 #include "cuda/cuda_backend.hpp"
 
 namespace rankfold::cuda {
@@ -17,7 +18,7 @@ class CudaDevice final : public Device {
     gpu_ = std::make_unique<Gpu>(properties_.multiProcessorCount);
   }
 
-  [[nodiscard]] std::string name() const override { return "cuda:" + std::to_string(ordinal_); }
+  [[nodiscard]] std::string name() const override { return gpu_name(ordinal_); }
 
   [[nodiscard]] std::string description() const override {
     return std::string(properties_.name) + ", " +
@@ -60,6 +61,7 @@ std::unique_ptr<Device> open_device(int ordinal) { return std::make_unique<CudaD
 
 extern "C" __attribute__((visibility("default"))) const rankfold::GpuModule* rankfold_gpu_module() {
   static const rankfold::GpuModule kModule{RANKFOLD_BUILD_ID, rankfold::cuda::count_devices,
-                                           rankfold::cuda::open_device};
+                                           rankfold::cuda::open_device, rankfold::cuda::import_matrix,
+                                           rankfold::cuda::download_anywhere};
   return &kModule;
 }

@@ -75,9 +75,10 @@ std::vector<double> fetch_column_sums(Workspace& workspace, const double* partia
 
 template <class T>
 void DenseKernels<T>::upload(Workspace& workspace, const T* host, Strided<T> block) {
-  if (block.stride == block.cols) return workspace.gpu.upload(host, block.rows * block.cols, block.data);
+  if (block.stride == block.cols)
+    return workspace.gpu.stream.upload(host, block.rows * block.cols, block.data);
   for_each_round(workspace, block, block.cols, [&](Range rows, Strided<T> packed) {
-    workspace.gpu.upload(host + rows.begin * block.cols, rows.size() * block.cols, packed.data);
+    workspace.gpu.stream.upload(host + rows.begin * block.cols, rows.size() * block.cols, packed.data);
     copy(workspace.gpu, packed, block.row_range(rows));
   });
 }
@@ -85,11 +86,11 @@ void DenseKernels<T>::upload(Workspace& workspace, const T* host, Strided<T> blo
 template <class T>
 void DenseKernels<T>::download(Workspace& workspace, Strided<T> block, T* host) {
   if (block.stride == block.cols || block.rows == 1) {
-    return workspace.gpu.download(block.data, block.rows * block.cols, host);
+    return workspace.gpu.stream.download(block.data, block.rows * block.cols, host);
   }
   for_each_round(workspace, block, block.cols, [&](Range rows, Strided<T> packed) {
     copy(workspace.gpu, block.row_range(rows), packed);
-    workspace.gpu.download(packed.data, rows.size() * block.cols, host + rows.begin * block.cols);
+    workspace.gpu.stream.download(packed.data, rows.size() * block.cols, host + rows.begin * block.cols);
   });
 }
 

@@ -34,18 +34,38 @@ struct CountPieces {
   }
 };
 
+template <class To, class From>
+DeviceArray<To> adopt(const Gpu& gpu, const void* array, Index count, double scale) {
+  const auto* from = static_cast<const From*>(array);
+  // The libraries load 16 bytes at a time.
+  if constexpr (std::is_same_v<From, To>) {
+    if (scale == 1 && reinterpret_cast<std::uintptr_t>(from) % 16 == 0)
+      return DeviceArray<To>::borrowed(from);
+  }
+  DeviceArray<To> copy(count);
+  with_thrust(gpu.stream.get(), [&](const auto& policy) {
+    thrust::transform(policy, from, from + count, copy.data(), ScaleAndConvert<To>{scale});
+  });
+  return copy;
+}
+
 }  // namespace
+
+template <class T>
+DeviceArray<T> adopt_values(const Gpu& gpu, const GivenArrays& matrix, double scale) {
+  return (matrix.is_float32 ? adopt<T, float> : adopt<T, double>)(gpu, matrix.values, matrix.nonzeros, scale);
+}
 
 template <class From, class To>
 void upload_converted(Workspace& workspace, const From* host, Index count, double scale, To* device) {
   if constexpr (std::is_same_v<From, To>) {
-    if (scale == 1) return workspace.gpu.upload(host, count, device);
+    if (scale == 1) return workspace.gpu.stream.upload(host, count, device);
   }
   const Index round = std::min(count, Workspace::kRoundElements / 2);
   for (Index first = 0; first < count; first += round) {
     const Index size = std::min(round, count - first);
     From* raw = workspace.tall.get<From>(round);
-    workspace.gpu.upload(host + first, size, raw);
+    workspace.gpu.stream.upload(host + first, size, raw);
     with_thrust(workspace.stream(), [&](const auto& policy) {
       thrust::transform(policy, raw, raw + size, device + first, ScaleAndConvert<To>{scale});
     });
@@ -77,6 +97,16 @@ DeviceCsr<T>::DeviceCsr(Workspace& workspace, const AnyMatrixView& matrix, doubl
       },
       matrix);
   finish(workspace.gpu);
+}
+
+template <class T>
+DeviceCsr<T>::DeviceCsr(const Gpu& gpu, const GivenArrays& matrix, double scale)
+    : MatrixRows<T>(matrix.rows, matrix.cols, matrix.nonzeros),
+      offsets_(adopt<int, int>(gpu, matrix.offsets, matrix.rows + 1, 1)),
+      columns_(adopt<int, int>(gpu, matrix.indices, matrix.nonzeros, 1)),
+      values_(adopt_values<T>(gpu, matrix, scale)),
+      first_piece_(matrix.rows + 1) {
+  finish(gpu);
 }
 
 template <class T>
@@ -115,7 +145,7 @@ void DeviceCsr<T>::finish(const Gpu& gpu) {
                                      CountPieces{offsets_.data(), rows, arrays_.piece_length}, 0,
                                      ::cuda::std::plus<int>());
   });
-  gpu.download(first_piece_.data() + rows, 1, &arrays_.pieces);
+  gpu.stream.download(first_piece_.data() + rows, 1, &arrays_.pieces);
   if (this->nonzeros() == 0) return;
 
   cusparseSpMatDescr_t descriptor = nullptr;
@@ -130,6 +160,8 @@ template void upload_converted(Workspace&, const float*, Index, double, float*);
 template void upload_converted(Workspace&, const float*, Index, double, double*);
 template void upload_converted(Workspace&, const double*, Index, double, float*);
 template void upload_converted(Workspace&, const double*, Index, double, double*);
+template DeviceArray<float> adopt_values(const Gpu&, const GivenArrays&, double);
+template DeviceArray<double> adopt_values(const Gpu&, const GivenArrays&, double);
 template class DeviceCsr<float>;
 template class DeviceCsr<double>;
 

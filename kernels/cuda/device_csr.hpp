@@ -8,6 +8,13 @@ namespace rankfold::cuda {
 /// cuSPARSE takes 32-bit offsets with 32-bit columns, and its SpMM fails near 2^31 entries.
 inline constexpr Index kMostNonzeros = Index{1} << 30;
 
+inline void require_few_enough(Index nonzeros) {
+  if (nonzeros <= kMostNonzeros) return;
+  throw Error(ErrorKind::out_of_memory, "the matrix has " + std::to_string(nonzeros) +
+                                            " nonzeros, and the GPU takes at most " +
+                                            std::to_string(kMostNonzeros));
+}
+
 /// What kernels take. The commonest terms hold a large share of all entries, so rows longer than piece_length
 /// are cut into pieces that many warps sum: row i has the pieces first_piece[i] to first_piece[i + 1] - 1.
 template <class T>
@@ -28,11 +35,18 @@ inline Index most_pieces(Index nonzeros, const Tuning& tuning) { return 2 * nonz
 template <class From, class To>
 void upload_converted(Workspace& workspace, const From* host, Index count, double scale, To* device);
 
+/// scale · the values of a matrix on the device, as T. They are copied only if they have to be.
+template <class T>
+DeviceArray<T> adopt_values(const Gpu& gpu, const GivenArrays& matrix, double scale);
+
 template <class T>
 class DeviceCsr final : public MatrixRows<T> {
  public:
   /// Uploads scale · matrix, which must be sparse.
   DeviceCsr(Workspace& workspace, const AnyMatrixView& matrix, double scale);
+
+  /// The same for the arrays of a RemoteMatrix, which it borrows where it can.
+  DeviceCsr(const Gpu& gpu, const GivenArrays& matrix, double scale);
 
   /// Builds the transpose on the device. cuSPARSE's own transposed SpMM is much slower than a second matrix.
   DeviceCsr(Workspace& workspace, const DeviceCsr& original);

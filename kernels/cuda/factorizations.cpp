@@ -24,7 +24,7 @@ class SolverCall {
   [[nodiscard]] int outcome(cusolverStatus_t status, const char* name) const {
     check(status, name);
     int value = 0;
-    gpu_.download(info(), 1, &value);
+    gpu_.stream.download(info(), 1, &value);
     if (value < 0) fail(name, "argument " + std::to_string(-value) + " is wrong");
     return value;
   }
@@ -95,7 +95,7 @@ SmallMatrix householder_qr(Workspace& workspace, Strided<T> block) {
   const Strided<T> top{workspace.small_output.get<T>(block.cols * cols), cols, cols, cols};
   transpose(workspace.gpu, {by_columns.data, cols, cols, rows}, top);
   std::vector<T> entries(block.cols * cols);
-  workspace.gpu.download(top.data, std::ssize(entries), entries.data());
+  workspace.gpu.stream.download(top.data, std::ssize(entries), entries.data());
   call.require_success(Routines<T>::kOrgqr(solver, rows, cols, cols, by_columns.data, rows, reflectors,
                                            call.work(), size, call.info()),
                        "orgqr");

@@ -56,9 +56,12 @@ CurrentDevice::~CurrentDevice() {
   if (cudaSetDevice(previous_) != cudaSuccess) cudaGetLastError();
 }
 
-Gpu::Gpu(int multiprocessor_count) : multiprocessors(multiprocessor_count) {
-  create(stream, "cudaStreamCreate",
+Stream::Stream() {
+  create(handle_, "cudaStreamCreate",
          [](cudaStream_t* handle) { return cudaStreamCreateWithFlags(handle, cudaStreamNonBlocking); });
+}
+
+Gpu::Gpu(int multiprocessor_count) : multiprocessors(multiprocessor_count) {
   create(blas, "cublasCreate", cublasCreate);
   create(sparse, "cusparseCreate", cusparseCreate);
   create(solver, "cusolverDnCreate", cusolverDnCreate);

@@ -43,6 +43,31 @@ class CurrentDevice {
   int previous_ = 0;
 };
 
+/// A stream on the device that was current when it was made.
+class Stream {
+ public:
+  Stream();
+
+  [[nodiscard]] cudaStream_t get() const { return handle_.get(); }
+
+  /// The host array may be freed on return, unless it is pinned: CUDA stages ordinary memory at once.
+  template <class T>
+  void upload(const T* host, Index count, T* device) const {
+    if (count == 0) return;
+    check(cudaMemcpyAsync(device, host, count * sizeof(T), cudaMemcpyHostToDevice, get()), "an upload");
+  }
+
+  template <class T>
+  void download(const T* device, Index count, T* host) const {
+    if (count == 0) return;
+    check(cudaMemcpyAsync(host, device, count * sizeof(T), cudaMemcpyDeviceToHost, get()), "a download");
+    check(cudaStreamSynchronize(get()), "a download");
+  }
+
+ private:
+  Owned<cudaStream_t, cudaStreamDestroy> handle_;
+};
+
 /// One device's stream and library handles. They are slow to make, so solves share them.
 struct Gpu {
   /// The device must be current.
@@ -50,26 +75,10 @@ struct Gpu {
 
   int multiprocessors;
   Tuning tuning = Tuning::from_environment();
-  Owned<cudaStream_t, cudaStreamDestroy> stream;
+  Stream stream;
   Owned<cublasHandle_t, cublasDestroy> blas;
   Owned<cusparseHandle_t, cusparseDestroy> sparse;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver;
-
-  /// The host array may be freed on return, unless it is pinned: CUDA stages ordinary memory at once.
-  template <class T>
-  void upload(const T* host, Index count, T* device) const {
-    if (count == 0) return;
-    check(cudaMemcpyAsync(device, host, count * sizeof(T), cudaMemcpyHostToDevice, stream.get()),
-          "an upload");
-  }
-
-  template <class T>
-  void download(const T* device, Index count, T* host) const {
-    if (count == 0) return;
-    check(cudaMemcpyAsync(host, device, count * sizeof(T), cudaMemcpyDeviceToHost, stream.get()),
-          "a download");
-    check(cudaStreamSynchronize(stream.get()), "a download");
-  }
 };
 
 }  // namespace rankfold::cuda

@@ -19,12 +19,21 @@ template <class T>
 class DeviceArray {
  public:
   DeviceArray() = default;
-  explicit DeviceArray(Index size) : memory_(allocate_device(checked_product(size, kBytes<T>))) {}
+  explicit DeviceArray(Index size)
+      : memory_(allocate_device(checked_product(size, kBytes<T>))), data_(static_cast<T*>(memory_.get())) {}
 
-  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+  /// Someone else's array, which must then only be read.
+  static DeviceArray borrowed(const T* data) {
+    DeviceArray array;
+    array.data_ = const_cast<T*>(data);
+    return array;
+  }
+
+  [[nodiscard]] T* data() const { return data_; }
 
  private:
   DeviceMemory memory_;
+  T* data_ = nullptr;
 };
 
 /// Memory that operations borrow in turn. It only grows, and growing loses its content.
@@ -70,19 +79,19 @@ struct Workspace {
   T* stage(const double* values, Index count) {
     const std::vector<T> converted(values, values + count);
     T* device = small_input.get<T>(count);
-    gpu.upload(converted.data(), count, device);
+    gpu.stream.upload(converted.data(), count, device);
     return device;
   }
 
   SmallMatrix fetch(const double* device, Index rows, Index cols) const {
     SmallMatrix host(rows, cols);
-    gpu.download(device, host.size(), host.data());
+    gpu.stream.download(device, host.size(), host.data());
     return host;
   }
 
   std::vector<double> fetch(const double* device, Index count) const {
     std::vector<double> host(count);
-    gpu.download(device, count, host.data());
+    gpu.stream.download(device, count, host.data());
     return host;
   }
 };

@@ -10,10 +10,9 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
+from rankfold import _gpu
 from rankfold import _structs as c
 from rankfold._native import Handle, check, context, function
-
-DTYPES = {c.FLOAT32: "<f4", c.FLOAT64: "<f8"}
 
 
 def as_floats(values: Any) -> NDArray[Any]:
@@ -21,32 +20,25 @@ def as_floats(values: Any) -> NDArray[Any]:
     return array if array.dtype in (np.float32, np.float64) else array.astype(np.float64)
 
 
-def precision_of(values: NDArray[Any]) -> int:
-    return c.FLOAT32 if values.dtype == np.float32 else c.FLOAT64
-
-
 def to_matrix(x: Any) -> Handle:
-    """From a two-dimensional array, or any SciPy sparse matrix."""
+    """From a two-dimensional array or a sparse matrix of any form, on the host or on a GPU."""
+    if _gpu.is_on_gpu(x):
+        return _gpu.to_matrix(x)
     if scipy.sparse.issparse(x):
         x = x if x.format in ("csr", "csc") else x.tocsr()
-        values, offsets, indices = map(
-            np.ascontiguousarray, (as_floats(x.data[: x.nnz]), x.indptr, x.indices)
-        )
-        if len(offsets) != x.shape[x.format == "csc"] + 1 or len(indices) < len(values):
-            raise ValueError("The lengths of the matrix's indptr, indices and data do not fit its shape.")
-        arrays = c.Arrays(layout=c.CSR if x.format == "csr" else c.CSC)
-        arrays.offsets, arrays.offset_bits = offsets.ctypes.data, 8 * offsets.itemsize
-        arrays.indices, arrays.index_bits = indices.ctypes.data, 8 * indices.itemsize
-        borrowed: object = (values, offsets, indices)
+        layout, arrays = (c.CSR if x.format == "csr" else c.CSC), [x.data[: x.nnz], x.indptr, x.indices]
     else:
-        values = as_floats(x)
-        by_columns = values.flags.f_contiguous and not values.flags.c_contiguous
-        borrowed = values = values if by_columns else np.ascontiguousarray(values)
-        arrays = c.Arrays(layout=c.COLUMN_MAJOR if by_columns else c.ROW_MAJOR)
-    arrays.size, arrays.precision = sizeof(arrays), precision_of(values)
-    arrays.rows, arrays.cols = x.shape
-    arrays.values, arrays.nonzeros = values.ctypes.data, values.size
-    return context().create("matrix", "matrix_from_arrays", byref(arrays), borrowed=borrowed)
+        by_columns = x.flags.f_contiguous and not x.flags.c_contiguous
+        layout, arrays = (c.COLUMN_MAJOR, [x.T]) if by_columns else (c.ROW_MAJOR, [x])
+    arrays = [np.ascontiguousarray(array) for array in (as_floats(arrays[0]), *arrays[1:])]
+    given = c.Arrays.of(
+        layout, x.shape, *(c.Part(array.ctypes.data, array.size, array.dtype) for array in arrays)
+    )
+    return context().create("matrix", "matrix_from_arrays", byref(given), borrowed=arrays)
+
+
+def dtype_of(x: Any) -> np.dtype[Any]:
+    return _gpu.dtype_of(x) if _gpu.is_on_gpu(x) else x.dtype
 
 
 def from_matrix(matrix: Handle) -> Any:
@@ -54,7 +46,7 @@ def from_matrix(matrix: Handle) -> Any:
     arrays = c.Arrays(sizeof(c.Arrays))
     check(function("matrix_get_arrays")(matrix, byref(arrays)))
     shape = (arrays.rows, arrays.cols)
-    values = matrix.array(arrays.values, (arrays.nonzeros,), DTYPES[arrays.precision])
+    values = matrix.array(arrays.values, (arrays.nonzeros,), c.DTYPES[arrays.precision])
     if arrays.layout == c.ROW_MAJOR:
         return values.reshape(shape)
     offsets = matrix.array(arrays.offsets, (arrays.rows + 1,), "<i8")

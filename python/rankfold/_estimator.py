@@ -9,10 +9,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rankfold import _model
+from rankfold import _data, _gpu, _model
+from rankfold import _structs as c
+from rankfold._native import Handle
 
 # The library checks for NaN in the pass that it makes anyway, and names the place.
 MATRIX_RULES: dict[str, Any] = {
@@ -20,6 +22,17 @@ MATRIX_RULES: dict[str, Any] = {
     "dtype": [np.float64, np.float32],
     "ensure_all_finite": False,
 }
+
+
+def checked_matrix(X: Any) -> Any:
+    return X if _gpu.is_on_gpu(X) else check_array(X, **MATRIX_RULES)
+
+
+def factor_for(X: Any, model: Handle, factor: int, on_host: NDArray[Any]) -> Any:
+    """In the precision of X, and where X is."""
+    return (
+        _gpu.result(model, factor, on_host, X) if _gpu.is_on_gpu(X) else on_host.astype(X.dtype, copy=False)
+    )
 
 
 def refuse(name: str, value: object, reason: str) -> NoReturn:
@@ -48,17 +61,21 @@ class Factorization:
     device: str
     components_: NDArray[Any]
 
-    def _keep(self, fit: _model.Fit, dtype: Any) -> NDArray[Any]:
-        """Returns the documents' weights."""
-        self.components_ = fit["term_topics"].T.astype(dtype, copy=False)
-        _fits[self] = fit, _sample(self.components_)
-        return np.array(fit["document_topics"], dtype)
+    def _validated(self, X: Any, **rules: Any) -> Any:
+        return validate_data(self, X, skip_check_array=_gpu.is_on_gpu(X), **MATRIX_RULES, **rules)
 
-    def _project(self, X: Any, settings: Callable[[], _model.Fit], **rules: Any) -> NDArray[Any]:
+    def _keep(self, model: Handle, fit: _model.Fit, X: Any) -> Any:
+        """Returns the documents' weights, which are the caller's to change."""
+        self.components_ = fit["term_topics"].T.astype(_data.dtype_of(X), copy=False)
+        _fits[self] = fit, _sample(self.components_)
+        weights = factor_for(X, model, c.DOCUMENT_TOPICS, fit["document_topics"])
+        return weights.copy() if weights is fit["document_topics"] else weights
+
+    def _project(self, X: Any, settings: Callable[[], _model.Fit], **rules: Any) -> Any:
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **MATRIX_RULES, **rules)
-        model = _model.rebuild(settings(), self.components_)
-        return _model.transform_matrix(model, X, self.device).astype(X.dtype, copy=False)
+        X = self._validated(X, reset=False, **rules)
+        weights = _model.transform_matrix(_model.rebuild(settings(), self.components_), X, self.device)
+        return weights if _gpu.is_on_gpu(X) else weights.astype(X.dtype, copy=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the .npz file that `rankfold.load` and the command line read."""

@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
-from rankfold import _data
+from rankfold import _data, _gpu
 from rankfold import _structs as c
 from rankfold._native import Handle, check, context, function, options
 
@@ -24,7 +24,7 @@ Fit = dict[str, Any]
 def describe(model: Handle) -> Fit:
     info = c.ModelInfo(sizeof(c.ModelInfo))
     check(function("model_get_info")(model, byref(info)))
-    factor = _data.DTYPES[info.precision]
+    factor = c.DTYPES[info.precision]
     arrays = {
         "term_topics": ((info.terms, info.k), factor),
         "document_topics": ((info.documents, info.k), factor),
@@ -49,7 +49,7 @@ def rebuild(fit: Fit, components: Any) -> Handle:
     values = {
         **fit,
         "term_topics": terms,
-        "precision": _data.precision_of(terms),
+        "precision": c.precision_of(terms.dtype),
         "terms": len(terms),
         "k": terms.shape[1],
     }
@@ -63,9 +63,11 @@ def rebuild(fit: Fit, components: Any) -> Handle:
     return context().create("model", "model_create", byref(c.ModelInfo(sizeof(c.ModelInfo), **fields)))
 
 
-def transform_matrix(model: Handle, x: Any, device: str, weighted: bool = False) -> NDArray[np.float64]:
+def transform_matrix(model: Handle, x: Any, device: str, weighted: bool = False) -> Any:
+    """In float64, or for data on a GPU in its own precision, and there."""
     weights = context(device).create("matrix", "transform_matrix", model, _data.to_matrix(x), int(weighted))
-    return np.asarray(_data.from_matrix(weights))
+    on_host = _data.from_matrix(weights)
+    return _gpu.result(weights, None, on_host, x) if _gpu.is_on_gpu(x) else on_host
 
 
 class Model:
@@ -96,9 +98,9 @@ class Model:
         names = _data.decode_terms(self._handle)
         return [[names[column] if names else str(column) for column in row if column >= 0] for row in columns]
 
-    def transform(self, X: Any, *, weighted: bool = False) -> NDArray[np.float64]:
+    def transform(self, X: Any, *, weighted: bool = False) -> Any:
         """Strings, or a matrix of counts, or with `weighted` one that has the model's weights already."""
-        if scipy.sparse.issparse(X):
+        if scipy.sparse.issparse(X) or _gpu.is_on_gpu(X):
             return transform_matrix(self._handle, X, self.device, weighted)
         rows = X if getattr(X, "ndim", 1) == 2 else list(_data.documents_of(X))
         if np.ndim(rows[:1]) == 2:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -20,6 +21,25 @@ _library.rankfold_last_error.restype = _library.rankfold_version.restype = c_cha
 _library.rankfold_matrix_terms.restype = _library.rankfold_model_terms.restype = c_void_p
 _ERRORS = {1: ValueError, 2: ValueError, 3: OSError, 4: MemoryError}
 
+# The library's messages name options as the command line does.
+_PARAMETERS = {
+    "--alpha-h": "alpha_H",
+    "--alpha-w": "alpha_W",
+    "--device cpu": "device='cpu'",
+    "--device": "device",
+    "--l1-ratio": "l1_ratio",
+    "--max-df": "max_df",
+    "--max-iter": "max_iter",
+    "--memory": "memory",
+    "--min-df": "min_df",
+    "--oversamples": "n_oversamples",
+    "--power-iterations": "n_iter",
+    "--tol": "tol",
+    "--top": "count",
+    "--weighted": "weighted=True",
+}
+_OPTION = re.compile(rf"(?<![\w/-])({'|'.join(_PARAMETERS)})(?![\w-])")
+
 Struct = TypeVar("Struct", bound=ctypes.Structure)
 
 
@@ -31,9 +51,13 @@ def version() -> str:
     return str(function("version")().decode())
 
 
+def _in_python_terms(message: bytes) -> str:
+    return _OPTION.sub(lambda found: _PARAMETERS[found[0]], message.decode(errors="replace"))
+
+
 def check(status: int) -> None:
     if status != 0:
-        raise _ERRORS.get(status, RuntimeError)(function("last_error")().decode(errors="replace"))
+        raise _ERRORS.get(status, RuntimeError)(_in_python_terms(function("last_error")()))
 
 
 def options(init: str, kind: type[Struct], **values: object) -> Struct:
@@ -116,7 +140,7 @@ class Context:
             raise interruptions[0]
         check(status)
         for message in messages:
-            warnings.warn(message.decode(errors="replace"), stacklevel=4)
+            warnings.warn(_in_python_terms(message), stacklevel=4)
 
     def create(self, kind: str, name: str, *arguments: object, borrowed: object = None) -> Handle:
         handle = Handle(kind, borrowed)

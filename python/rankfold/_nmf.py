@@ -5,14 +5,13 @@ import warnings
 from typing import Any
 
 import sklearn.decomposition
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
-from sklearn.utils.validation import check_non_negative, validate_data
+from sklearn.utils.validation import check_non_negative
 
-from rankfold import _data, _model
+from rankfold import _data, _gpu, _model
 from rankfold import _structs as c
-from rankfold._estimator import MATRIX_RULES, Factorization, refuse, seed_from
+from rankfold._estimator import Factorization, refuse, seed_from
 
 _LOSSES = {"frobenius": c.FROBENIUS, 2: c.FROBENIUS, "kullback-leibler": c.KL, 1: c.KL}
 # Makes scikit-learn's default `tol` the library's default tolerance.
@@ -74,22 +73,23 @@ class NMF(Factorization, sklearn.decomposition.NMF):
                 message = "When init!='custom', provided W or H are ignored."
                 warnings.warn(message, RuntimeWarning, stacklevel=3)
             return {"k": k, "start": c.STARTS[self.init or (None if k <= min(X.shape) else "random")]}
-        W, H = check_array(W), check_array(H)
-        if not W.dtype == H.dtype == X.dtype:
+        W, H = (factor if _gpu.is_on_gpu(factor) else check_array(factor) for factor in (W, H))
+        if not _data.dtype_of(W) == _data.dtype_of(H) == _data.dtype_of(X):
             raise TypeError(f"H and W should have the same dtype as X. Got {H.dtype} and {W.dtype}.")
         if not (W.any() and H.any()):
             raise ValueError("Array passed to NMF (input W or H) is full of zeros.")
         k = len(H) if self.n_components == "auto" else k
         return {"k": k, "start_w": _data.to_matrix(W), "start_h": _data.to_matrix(H)}
 
-    def fit_transform(self, X: Any, y: Any = None, W: Any = None, H: Any = None) -> NDArray[Any]:
+    def fit_transform(self, X: Any, y: Any = None, W: Any = None, H: Any = None) -> Any:
         self._validate_params()
-        X = validate_data(self, X, **MATRIX_RULES)
+        X = self._validated(X)
         self._check_params(X)
         if self.shuffle:
             refuse("shuffle", True, "coordinates are updated in order")
         matrix = _data.to_matrix(X)
-        check_non_negative(X, "NMF (input X)")
+        if not _gpu.is_on_gpu(X):
+            check_non_negative(X, "NMF (input X)")
         model = _model.solve(
             "nmf",
             matrix,
@@ -116,7 +116,7 @@ class NMF(Factorization, sklearn.decomposition.NMF):
         )
         if self.verbose:
             print(f"Stopped after {self.n_iter_} iterations, error: {self.reconstruction_err_:f}")
-        return self._keep(fit, X.dtype)
+        return self._keep(model, fit, X)
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def transform(self, X: Any) -> Any:
         return self._project(X, self._transform_settings, ensure_non_negative=True)

@@ -1,10 +1,16 @@
 """The structs and constants of rankfold.h."""
 
+from __future__ import annotations
+
 import ctypes
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_size_t, c_uint64, c_void_p
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 FLOAT32, FLOAT64 = 1, 2
+DTYPES = {FLOAT32: "<f4", FLOAT64: "<f8"}
+TERM_TOPICS, DOCUMENT_TOPICS, LEFT_VECTORS = 0, 1, 2
 CSR, CSC, ROW_MAJOR, COLUMN_MAJOR = 0, 1, 2, 3
 COUNT, BINARY = 1, 2
 SVD_AUTO, SVD_RANDOMIZED = 0, 2
@@ -33,13 +39,43 @@ class TermLimits(ctypes.Structure):
     )
 
 
+class Part(NamedTuple):
+    """A contiguous array."""
+
+    address: int
+    length: int
+    dtype: np.dtype[Any]
+
+
+def precision_of(dtype: np.dtype[Any]) -> int:
+    return FLOAT32 if dtype == np.float32 else FLOAT64
+
+
 class Arrays(ctypes.Structure):
     _fields_ = _fields(
         (c_int32, "layout"),
         (c_int64, "rows cols nonzeros"),
         (c_void_p, "offsets indices values"),
-        (c_int32, "offset_bits index_bits precision"),
+        (c_int32, "offset_bits index_bits precision on_gpu"),
+        (c_void_p, "stream"),
     )
+
+    @staticmethod
+    def of(layout: int, shape: tuple[int, ...], values: Part, *structure: Part) -> Arrays:
+        """`structure` is a sparse matrix's offsets and indices."""
+        arrays = Arrays(ctypes.sizeof(Arrays), layout, *shape, values.length)
+        arrays.values, arrays.precision = values.address, precision_of(values.dtype)
+        if structure:
+            offsets, indices = structure
+            if offsets.length != shape[layout == CSC] + 1 or indices.length < values.length:
+                raise ValueError("The lengths of the matrix's indptr, indices and data do not fit its shape.")
+            arrays.offsets, arrays.offset_bits = offsets.address, 8 * offsets.dtype.itemsize
+            arrays.indices, arrays.index_bits = indices.address, 8 * indices.dtype.itemsize
+        return arrays
+
+
+class GpuArray(ctypes.Structure):
+    _fields_ = _fields((c_void_p, "values"), (c_int64, "rows cols stride"), (c_int32, "precision gpu"))
 
 
 class SvdOptions(ctypes.Structure):

@@ -7,17 +7,14 @@ import numpy as np
 import sklearn.decomposition
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array
 from sklearn.utils._param_validation import StrOptions
-from sklearn.utils.extmath import svd_flip
-from sklearn.utils.validation import validate_data
 
-from rankfold import _data, _model
+from rankfold import _data, _gpu, _model
 from rankfold import _structs as c
-from rankfold._estimator import MATRIX_RULES, Factorization, refuse, seed_from
+from rankfold._estimator import Factorization, checked_matrix, factor_for, refuse, seed_from
 from rankfold._native import context
 
-Triplets = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
+Triplets = tuple[Any, Any, Any]
 
 
 def _warn_unless_converged(fit: _model.Fit) -> None:
@@ -79,11 +76,12 @@ class TruncatedSVD(Factorization, sklearn.decomposition.TruncatedSVD):
             )
         return {**settings, "tolerance": self.tol} if self.tol else settings
 
-    def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
         self._validate_params()
-        X = validate_data(self, X, **MATRIX_RULES)
+        X = self._validated(X)
+        dtype = _data.dtype_of(X)
         matrix = _data.to_matrix(X)
-        settings = self._settings(X.dtype)
+        settings = self._settings(dtype)
         model = _model.solve("svd", matrix, self.device, **settings)
         fit = _model.describe(model)
         if self.tol or "solver" not in settings:
@@ -91,31 +89,37 @@ class TruncatedSVD(Factorization, sklearn.decomposition.TruncatedSVD):
         variances, shares = np.empty((2, self.n_components))
         context().call("model_variance", model, matrix, variances.ctypes, shares.ctypes)
         with np.errstate(over="ignore"):
-            self.explained_variance_ = variances.astype(X.dtype)
-        self.explained_variance_ratio_ = shares.astype(X.dtype)
-        self.singular_values_ = fit["singular_values"].astype(X.dtype)
+            self.explained_variance_ = variances.astype(dtype)
+        self.explained_variance_ratio_ = shares.astype(dtype)
+        self.singular_values_ = fit["singular_values"].astype(dtype)
         self.residuals_ = fit["residuals"]
-        return self._keep(fit, X.dtype)
+        return self._keep(model, fit, X)
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def transform(self, X: Any) -> Any:
         return self._project(X, lambda: {"kind": c.KIND_SVD})
 
 
-def _triplets(x: Any, device: str, promised: bool, **settings: object) -> Triplets:
-    fit = _model.describe(_model.solve("svd", _data.to_matrix(x), device, keep_left_vectors=1, **settings))
+def _triplets(x: Any, device: str, promised: bool, **settings: object) -> tuple[Triplets, _model.Fit]:
+    """U, the values and V, where x is."""
+    model = _model.solve("svd", _data.to_matrix(x), device, keep_left_vectors=1, **settings)
+    fit = _model.describe(model)
     if promised:
         _warn_unless_converged(fit)
-    u, s, v = (
-        fit[name].astype(x.dtype, copy=False) for name in ("left_vectors", "singular_values", "term_topics")
-    )
-    return u, s, v.T
+    u = factor_for(x, model, c.LEFT_VECTORS, fit["left_vectors"])
+    v = factor_for(x, model, c.TERM_TOPICS, fit["term_topics"])
+    return (u, _like(fit["singular_values"], x), v), fit
+
+
+def _like(values: NDArray[Any], x: Any) -> Any:
+    return _gpu.send(values, x) if _gpu.is_on_gpu(x) else values.astype(x.dtype)
 
 
 def svds(X: Any, k: int = 6, *, tol: float = 1e-3, random_state: Any = 0, device: str = "auto") -> Triplets:
     """U, the k largest singular values in descending order, and Vᵀ. `tol` bounds each relative residual."""
-    return _triplets(
-        check_array(X, **MATRIX_RULES), device, True, k=k, tolerance=tol, seed=seed_from(random_state)
+    (u, s, v), _ = _triplets(
+        checked_matrix(X), device, True, k=k, tolerance=tol, seed=seed_from(random_state)
     )
+    return u, s, v.T
 
 
 def randomized_svd(
@@ -135,10 +139,11 @@ def randomized_svd(
     _check_normalizer(power_iteration_normalizer)
     if svd_lapack_driver != "gesdd":
         refuse("svd_lapack_driver", svd_lapack_driver, "the back end chooses the routine")
-    M = check_array(M, **MATRIX_RULES)
+    M = checked_matrix(M)
     transposed = M.shape[0] < M.shape[1] if transpose == "auto" else transpose
-    u, s, vt = _triplets(
-        M.T if transposed else M,
+    (u, s, v), fit = _triplets(
+        # A sparse tensor has no T.
+        (M.t() if hasattr(M, "t") else M.T) if transposed else M,
         device,
         False,
         k=n_components,
@@ -147,6 +152,9 @@ def randomized_svd(
         power_iterations=(7 if 10 * n_components < min(M.shape) else 4) if n_iter == "auto" else n_iter,
         seed=seed_from(random_state),
     )
-    u, vt = (vt.T, u.T) if transposed else (u, vt)
-    u, vt = svd_flip(u, vt) if flip_sign else (u, vt)
-    return u, s, vt
+    u, v = (v, u) if transposed else (u, v)
+    if flip_sign:
+        left = fit["term_topics" if transposed else "left_vectors"]
+        signs = _like(np.sign(left[abs(left).argmax(axis=0), range(n_components)]), M)
+        u, v = u * signs, v * signs
+    return u, s, v.T

@@ -2,22 +2,31 @@
 
 #include <sys/mman.h>
 
-#include <cstdlib>
+#include <new>
+
+#include "base/memory_budget.hpp"
 
 namespace rankfold {
 namespace {
 
 constexpr Index kCacheLine = 64;
 constexpr Index kHugePage = Index{2} << 20;
+/// Linux grants any request and kills the process later. Below this size, asking first costs too much.
+constexpr Index kCheckedAllocation = Index{32} << 20;
+
+Index alignment_for(Index bytes) { return bytes >= kHugePage / 2 ? kHugePage : kCacheLine; }
 
 }  // namespace
 
-void ReleaseBytes::operator()(void* memory) const { std::free(memory); }
+void ReleaseBytes::operator()(void* memory) const {
+  ::operator delete(memory, std::align_val_t(alignment_for(bytes)));
+}
 
 std::unique_ptr<void, ReleaseBytes> allocate_bytes(Index bytes) {
-  const Index alignment = bytes >= kHugePage / 2 ? kHugePage : kCacheLine;
+  if (bytes >= kCheckedAllocation) require_memory(static_cast<double>(bytes), "the next step");
+  const Index alignment = alignment_for(bytes);
   const Index padded = round_up(bytes + 1, alignment);
-  void* memory = std::aligned_alloc(alignment, padded);
+  void* memory = ::operator new(padded, std::align_val_t(alignment), std::nothrow);
   if (memory == nullptr) {
     throw Error(ErrorKind::out_of_memory, "out of memory: could not allocate " + describe_bytes(bytes));
   }

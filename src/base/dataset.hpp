@@ -49,6 +49,8 @@ struct Dataset {
   std::shared_ptr<const StringList> document_ids = std::make_shared<StringList>();
   /// If not null, solves leave their working copies of the matrix here for one another.
   std::shared_ptr<const Cache> uploads;
+  /// The same values, if they are weights that a transform left on a GPU.
+  RemoteResult on_gpu;
 };
 
 }  // namespace rankfold

@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cmath>
 
+#include "base/given_arrays.hpp"
+
 namespace rankfold {
 namespace {
 
@@ -63,16 +65,10 @@ bool check_columns(const CsrView<T>& matrix) {
   return ascending;
 }
 
-struct Survey {
-  double lowest = 0;
-  double highest = 0;
-  double squared_norm = 0;
-};
-
 template <class T>
-Survey survey(const T* values, Index count, double scale) {
+ValueSurvey survey_values(const T* values, Index count, double scale) {
   const Index tasks = task_count(count, kElementGrain);
-  std::vector<Survey> parts(tasks);
+  std::vector<ValueSurvey> parts(tasks);
   parallel_for(tasks, [&](Index task) {
     const Range share = even_share(count, task, tasks);
     const double factor = scale;
@@ -88,12 +84,7 @@ Survey survey(const T* values, Index count, double scale) {
     }
     parts[task] = {lowest, highest, squared_norm};
   });
-  Survey total;
-  for (const Survey& part : parts) {
-    total = {std::min(total.lowest, part.lowest), std::max(total.highest, part.highest),
-             total.squared_norm + part.squared_norm};
-  }
-  return total;
+  return std::accumulate(parts.begin(), parts.end(), ValueSurvey());
 }
 
 template <class T>
@@ -137,18 +128,43 @@ void HostMatrix::adopt(View matrix) {
       matrix = canonical->view();
     }
   }
-  const Survey found = survey(matrix.values, matrix.nonzeros(), 1);
-  if (!std::isfinite(found.squared_norm)) {
-    reject_entries(
-        matrix, [](Index /*col*/, double value) { return !std::isfinite(value); },
-        "values must not be NaN or infinite");
-  }
   view_ = matrix;
+  std::tie(rows_, cols_, nonzeros_, is_dense_) =
+      std::tuple(matrix.rows, matrix.cols, matrix.nonzeros(), kIsDense<View>);
+  measure([&](double scale) { return survey_values(matrix.values, nonzeros_, scale); });
+}
+
+HostMatrix::HostMatrix(std::shared_ptr<const RemoteMatrix> remote)
+    : remote_(std::move(remote)),
+      download_(std::make_shared<Cache>()),
+      rows_(remote_->arrays().rows),
+      cols_(remote_->arrays().cols),
+      nonzeros_(remote_->arrays().nonzeros),
+      is_dense_(remote_->arrays().is_dense) {
+  measure([&](double scale) { return remote_->survey(scale); });
+}
+
+template <class Survey>
+void HostMatrix::measure(const Survey& survey) {
+  const ValueSurvey found = survey(1);
   has_negative_ = found.lowest < 0;
   largest_magnitude_ = std::max(found.highest, -found.lowest);
   scale_ = scale_for(largest_magnitude_);
-  scaled_squared_norm_ =
-      scale_ == 1 ? found.squared_norm : survey(matrix.values, matrix.nonzeros(), scale_).squared_norm;
+  scaled_squared_norm_ = scale_ == 1 ? found.squared_norm : survey(scale_).squared_norm;
+  if (std::isfinite(scaled_squared_norm_)) return;
+  std::visit(
+      [](const auto& matrix) {
+        reject_entries(
+            matrix, [](Index /*col*/, double value) { return !std::isfinite(value); },
+            "values must not be NaN or infinite");
+      },
+      view());
+}
+
+const AnyMatrixView& HostMatrix::view() const {
+  if (!remote_) return view_;
+  const Download download = std::bind_front(&RemoteMatrix::download, remote_);
+  return download_->get("", [&] { return matrix_from_download(remote_->arrays(), download); })->view_;
 }
 
 template <class T>
@@ -165,20 +181,13 @@ HostMatrix HostMatrix::from_columns(const CsrView<T>& columns) {
 template HostMatrix HostMatrix::from_columns(const CsrView<float>&);
 template HostMatrix HostMatrix::from_columns(const CsrView<double>&);
 
-Index HostMatrix::rows() const {
-  return std::visit([](const auto& matrix) { return matrix.rows; }, view_);
-}
-
-Index HostMatrix::cols() const {
-  return std::visit([](const auto& matrix) { return matrix.cols; }, view_);
-}
-
-Index HostMatrix::nonzeros() const {
-  return std::visit([](const auto& matrix) { return matrix.nonzeros(); }, view_);
-}
-
 HostMatrix HostMatrix::as_sparse() const {
-  if (!is_dense(view_)) return *this;
+  if (!is_dense_) return *this;
+  if (remote_) {
+    HostMatrix sparse(remote_->as_sparse());
+    sparse.storage_ = remote_;
+    return sparse;
+  }
   return std::visit(
       [this]<class View>(const View& /*view*/) {
         return HostMatrix(sparse_copy<typename View::Value>(view_));
@@ -194,7 +203,7 @@ void HostMatrix::require_non_negative(const std::string& user) const {
             matrix, [](Index /*col*/, double value) { return value < 0; },
             user + " needs values that are not negative");
       },
-      view_);
+      view());
 }
 
 }  // namespace rankfold

@@ -4,12 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "base/cache.hpp"
 #include "base/dense_matrix.hpp"
 #include "base/matrix_view.hpp"
+#include "base/remote_matrix.hpp"
 
 namespace rankfold {
 
-/// A checked matrix on the host, sparse or dense: finite values, and strictly ascending columns in each row.
+/// The host's handle on a checked matrix, sparse or dense: finite values, and strictly ascending columns in
+/// each row. The arrays are in host memory, or on the GPU where the caller had them.
 class HostMatrix {
  public:
   /// Checks the arrays and borrows them, or shares them with their `owner`. Rows that are unsorted or repeat
@@ -23,14 +26,23 @@ class HostMatrix {
   explicit HostMatrix(DenseMatrix<T>&& owned)
       : HostMatrix(std::make_shared<const DenseMatrix<T>>(std::move(owned))) {}
 
+  /// Checks the values.
+  explicit HostMatrix(std::shared_ptr<const RemoteMatrix> remote);
+
   /// A copy of the matrix whose columns are the rows of `columns`.
   template <class T>
   static HostMatrix from_columns(const CsrView<T>& columns);
 
-  [[nodiscard]] const AnyMatrixView& view() const { return view_; }
-  [[nodiscard]] Index rows() const;
-  [[nodiscard]] Index cols() const;
-  [[nodiscard]] Index nonzeros() const;
+  /// The first call copies a matrix that is on a GPU. Nothing else here does.
+  [[nodiscard]] const AnyMatrixView& view() const;
+
+  /// Null unless it is on a GPU.
+  [[nodiscard]] const RemoteMatrix* remote() const { return remote_.get(); }
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] Index nonzeros() const { return nonzeros_; }
+  [[nodiscard]] bool is_dense() const { return is_dense_; }
   [[nodiscard]] double largest_magnitude() const { return largest_magnitude_; }
   [[nodiscard]] bool has_negative() const { return has_negative_; }
 
@@ -40,6 +52,15 @@ class HostMatrix {
 
   /// ‖scale() · X‖².
   [[nodiscard]] double scaled_squared_norm() const { return scaled_squared_norm_; }
+
+  /// For each column, the sum of the term over its stored entries.
+  [[nodiscard]] std::vector<double> column_sums(const ColumnTerm& term) const;
+
+  /// The stored entries at these places, which count along the rows.
+  [[nodiscard]] std::vector<MatrixEntry> entries_at(const std::vector<Index>& places) const;
+
+  /// Every stored entry of these rows or columns, which ascend.
+  [[nodiscard]] std::vector<MatrixEntry> entries_in(Axis axis, const std::vector<Index>& lines) const;
 
   /// This matrix, or a sparse copy of it if it is dense.
   [[nodiscard]] HostMatrix as_sparse() const;
@@ -54,8 +75,19 @@ class HostMatrix {
   template <class View>
   void adopt(View matrix);
 
+  /// survey(scale) is a ValueSurvey.
+  template <class Survey>
+  void measure(const Survey& survey);
+
   AnyMatrixView view_;
   std::shared_ptr<const void> storage_;
+  std::shared_ptr<const RemoteMatrix> remote_;
+  /// Holds the host's copy of a remote matrix.
+  std::shared_ptr<const Cache> download_;
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Index nonzeros_ = 0;
+  bool is_dense_ = false;
   double largest_magnitude_ = 0;
   double scale_ = 1;
   double scaled_squared_norm_ = 0;

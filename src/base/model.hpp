@@ -55,6 +55,9 @@ struct Model {
   /// Empty without restarts.
   std::vector<double> stability;
 
+  /// term_topics, document_topics and left_vectors again, if the fit ran on the GPU that held its matrix.
+  std::array<RemoteResult, 3> on_gpu;
+
   /// What `transform` has put on devices.
   Cache uploads;
 

@@ -1,69 +1,43 @@
-// Matrices from the caller's arrays, and back.
+// Matrices from the caller's arrays, and results as arrays.
+#include "base/given_arrays.hpp"
 #include "capi/boundary.hpp"
+#include "runtime/gpu_module.hpp"
 
 using namespace rankfold;
 using namespace rankfold::capi;
 
 namespace {
 
-/// The copies that a matrix needs of indices that the caller has in another width.
-struct ConvertedIndices {
-  Buffer<Index> offsets;
-  Buffer<ColumnIndex> indices;
-};
-
-/// The caller's array, or a copy of it in `storage` if its width is not that of Wanted.
-template <class Wanted>
-const Wanted* with_width(const void* array, int bits, Index count, Buffer<Wanted>& storage,
-                         const char* name) {
-  if (bits != 32 && bits != 64)
-    throw Error(ErrorKind::invalid_argument,
-                fmt::format("the {} must have 32 or 64 bits, not {}", name, bits));
-  if (count > 0) require(array, name);
-  if (bits == 8 * sizeof(Wanted)) return static_cast<const Wanted*>(array);
-  const auto* given =
-      static_cast<const std::conditional_t<sizeof(Wanted) == 4, std::int64_t, std::int32_t>*>(array);
-  storage = Buffer<Wanted>(count);
-  parallel_ranges(count, kElementGrain, [&](Range share) {
-    for (Index at = share.begin; at < share.end; ++at) {
-      if (!std::in_range<Wanted>(given[at])) {
-        throw Error(ErrorKind::invalid_input,
-                    fmt::format("{}[{}] is {}, which is out of range", name, at, given[at]));
-      }
-      storage[at] = static_cast<Wanted>(given[at]);
-    }
-  });
-  return storage.data();
+Index width_in_bytes(int bits, const char* name) {
+  if (bits == 32 || bits == 64) return bits / 8;
+  throw Error(ErrorKind::invalid_argument, fmt::format("the {} must have 32 or 64 bits, not {}", name, bits));
 }
 
-template <class T>
-HostMatrix matrix_of(const rankfold_arrays& given) {
-  const int layout = enumerator(given.layout, RANKFOLD_COLUMN_MAJOR, "layout");
-  const bool by_columns = layout == RANKFOLD_CSC || layout == RANKFOLD_COLUMN_MAJOR;
-  check_dimensions(given.rows, given.cols);
-  const auto [lines, length] =
-      by_columns ? std::pair(given.cols, given.rows) : std::pair(given.rows, given.cols);
-  const auto* values = static_cast<const T*>(
-      at_least(given.nonzeros, 0, "nonzeros") > 0 ? require(given.values, "values") : nullptr);
-  const auto require_count = [&](Index count, const char* what) {
-    if (count == given.nonzeros) return;
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("{} is {}, but there are {} values", what, count, given.nonzeros));
-  };
-
-  if (layout == RANKFOLD_ROW_MAJOR || layout == RANKFOLD_COLUMN_MAJOR) {
-    require_count(lines * length, "rows times columns");
-    const DenseView<T> stored{lines, length, values};
-    return by_columns ? HostMatrix(transpose(stored)) : HostMatrix(stored);
+GivenArrays described_by(const rankfold_arrays& arrays) {
+  if (enumerator(arrays.precision, RANKFOLD_FLOAT64, "precision") == RANKFOLD_PRECISION_AUTO) {
+    throw Error(ErrorKind::invalid_argument,
+                "`precision` must say whether the values are float32 or float64");
   }
-  const auto converted = std::make_shared<ConvertedIndices>();
-  const Index* offsets =
-      with_width(given.offsets, given.offset_bits, lines + 1, converted->offsets, "offsets");
-  require_count(offsets[lines], "the last offset");
-  const CsrView<T> stored{
-      lines, length, offsets,
-      with_width(given.indices, given.index_bits, given.nonzeros, converted->indices, "indices"), values};
-  return by_columns ? HostMatrix::from_columns(stored) : HostMatrix(stored, converted);
+  const int layout = enumerator(arrays.layout, RANKFOLD_COLUMN_MAJOR, "layout");
+  check_dimensions(arrays.rows, arrays.cols);
+  const bool has_entries = at_least(arrays.nonzeros, 0, "nonzeros") > 0;
+  GivenArrays given{.is_dense = layout == RANKFOLD_ROW_MAJOR || layout == RANKFOLD_COLUMN_MAJOR,
+                    .by_columns = layout == RANKFOLD_CSC || layout == RANKFOLD_COLUMN_MAJOR,
+                    .is_float32 = arrays.precision == RANKFOLD_FLOAT32,
+                    .rows = arrays.rows,
+                    .cols = arrays.cols,
+                    .nonzeros = arrays.nonzeros,
+                    .values = has_entries ? require(arrays.values, "values") : nullptr};
+  if (!given.is_dense) {
+    given.offset_bytes = width_in_bytes(arrays.offset_bits, "offsets");
+    given.index_bytes = width_in_bytes(arrays.index_bits, "indices");
+    given.offsets = require(arrays.offsets, "offsets");
+    given.indices = has_entries ? require(arrays.indices, "indices") : nullptr;
+  } else if (given.rows * given.cols != given.nonzeros) {
+    throw Error(ErrorKind::invalid_input, fmt::format("rows times columns is {}, but there are {} values",
+                                                      given.rows * given.cols, given.nonzeros));
+  }
+  return given;
 }
 
 template <class View>
@@ -84,19 +58,23 @@ rankfold_arrays arrays_of(const View& view) {
   return arrays;
 }
 
+void describe(const RemoteResult& result, rankfold_gpu_array* array) {
+  fill_struct({0, result.values.get(), result.rows, result.cols, result.stride,
+               result.is_float32 ? RANKFOLD_FLOAT32 : RANKFOLD_FLOAT64, result.ordinal},
+              array, "array");
+}
+
 }  // namespace
 
 rankfold_status rankfold_matrix_from_arrays(rankfold_context* context, const rankfold_arrays* arrays,
                                             rankfold_matrix** matrix) {
   return guard(context, [&](const Monitor& /*monitor*/) {
     rankfold_matrix*& result = output(matrix, "matrix");
-    const rankfold_arrays given = read_struct(require(arrays, "arrays"), {});
-    if (enumerator(given.precision, RANKFOLD_FLOAT64, "precision") == RANKFOLD_PRECISION_AUTO) {
-      throw Error(ErrorKind::invalid_argument,
-                  "`precision` must say whether the values are float32 or float64");
-    }
+    const rankfold_arrays whole = read_struct(require(arrays, "arrays"), {});
+    const GivenArrays given = described_by(whole);
     result = new rankfold_matrix{
-        {given.precision == RANKFOLD_FLOAT32 ? matrix_of<float>(given) : matrix_of<double>(given)}};
+        {whole.on_gpu != 0 ? matrix_on_gpu(load_gpu_module(cuda_module_path()), given, whole.stream)
+                           : matrix_from_arrays(given)}};
   });
 }
 
@@ -106,4 +84,15 @@ rankfold_status rankfold_matrix_get_arrays(const rankfold_matrix* matrix, rankfo
                            require(matrix, "matrix")->matrix.view()),
                 arrays, "arrays");
   });
+}
+
+rankfold_status rankfold_model_get_gpu_array(const rankfold_model* model, rankfold_factor factor,
+                                             rankfold_gpu_array* array) {
+  return guard([&] {
+    describe(require(model, "model")->on_gpu.at(enumerator(factor, RANKFOLD_LEFT_VECTORS, "factor")), array);
+  });
+}
+
+rankfold_status rankfold_weights_get_gpu_array(const rankfold_matrix* weights, rankfold_gpu_array* array) {
+  return guard([&] { describe(require(weights, "weights")->on_gpu, array); });
 }

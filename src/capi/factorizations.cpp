@@ -107,11 +107,10 @@ NmfRequest nmf_request(const rankfold_nmf_options* options, const HostMatrix& ma
 template <class Request, class Fit>
 rankfold_model* factorize(rankfold_context* context, const Dataset& data, const Request& request, Fit fit,
                           const Monitor& monitor) {
-  const Index rank = request.options.rank == kAllRanks
-                         ? std::min<Index>(shape_of(data.matrix.view()).shorter(), 256)
-                         : request.options.rank;
+  const Index rank = request.options.rank == kAllRanks ? std::min<Index>(shape_of(data.matrix).shorter(), 256)
+                                                       : request.options.rank;
   Model model;
-  context->devices.solve(data.matrix.nonzeros(), rank, monitor,
+  context->devices.solve(data.matrix, data.matrix.nonzeros(), rank, monitor,
                          [&](Device& device) { model = fit(device, data, request, monitor); });
   return new rankfold_model{std::move(model)};
 }

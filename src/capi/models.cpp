@@ -21,10 +21,12 @@ const double* data_of(const std::vector<double>& values) { return values.empty()
 rankfold_matrix* weights_of(rankfold_context* context, const Model& model, const Dataset& data,
                             const Monitor& monitor) {
   DenseMatrix<double> weights;
+  RemoteResult on_gpu;
   // It reads the matrix once, where a fit reads it dozens of times.
-  context->devices.solve(data.matrix.nonzeros() / 16, model.rank, monitor,
-                         [&](Device& device) { weights = transform(device, model, data.matrix); });
-  return new rankfold_matrix{{.matrix = HostMatrix(std::move(weights)), .document_ids = data.document_ids}};
+  context->devices.solve(data.matrix, data.matrix.nonzeros() / 16, model.rank, monitor,
+                         [&](Device& device) { weights = transform(device, model, data.matrix, &on_gpu); });
+  return new rankfold_matrix{
+      {.matrix = HostMatrix(std::move(weights)), .document_ids = data.document_ids, .on_gpu = on_gpu}};
 }
 
 template <class T>

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "api/backend.hpp"
+#include "base/host_matrix.hpp"
 
 namespace rankfold {
 
@@ -33,6 +34,10 @@ inline Shape shape_of(const AnyMatrixView& matrix) {
         return Shape{view.rows, view.cols, view.nonzeros(), is_dense(matrix)};
       },
       matrix);
+}
+
+inline Shape shape_of(const HostMatrix& matrix) {
+  return {matrix.rows(), matrix.cols(), matrix.nonzeros(), matrix.is_dense()};
 }
 
 /// One of something for each side.

@@ -103,4 +103,11 @@ void DeviceChoice::solve(Index nonzeros, Index rank, const Monitor& monitor,
   solver(*device_);
 }
 
+void DeviceChoice::solve(const HostMatrix& matrix, Index nonzeros, Index rank, const Monitor& monitor,
+                         const std::function<void(Device&)>& solver) {
+  if (!automatic_ || matrix.remote() == nullptr) return solve(nonzeros, rank, monitor, solver);
+  if (!holder_ || !holder_->holds(matrix.remote())) holder_ = open_gpu(matrix.remote()->ordinal());
+  solver(*holder_);
+}
+
 }  // namespace rankfold

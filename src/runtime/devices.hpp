@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/device.hpp"
+#include "base/host_matrix.hpp"
 #include "base/monitor.hpp"
 
 namespace rankfold {
@@ -31,6 +32,10 @@ class DeviceChoice {
   /// CPU.
   void solve(Index nonzeros, Index rank, const Monitor& monitor, const std::function<void(Device&)>& solver);
 
+  /// The same, but under "auto" a matrix that is on a GPU is solved there.
+  void solve(const HostMatrix& matrix, Index nonzeros, Index rank, const Monitor& monitor,
+             const std::function<void(Device&)>& solver);
+
   /// The named device, or under "auto" a GPU if there is one.
   Device& fastest(const Monitor& monitor);
 
@@ -38,6 +43,8 @@ class DeviceChoice {
   bool automatic_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Device> gpu_;
+  /// The last GPU that held a matrix.
+  std::unique_ptr<Device> holder_;
   bool looked_for_gpu_ = false;
 };
 

@@ -37,6 +37,8 @@ Model fit_nmf(Device& device, const Dataset& data, const NmfRequest& request, co
 
 /// The topics of each row of a matrix that has the model's columns and weights. It works in float64 and does
 /// not scale the matrix, so that no row's result depends on another row.
-DenseMatrix<double> transform(Device& device, const Model& model, const HostMatrix& matrix);
+/// `on_gpu` gets the same, if the device holds the matrix.
+DenseMatrix<double> transform(Device& device, const Model& model, const HostMatrix& matrix,
+                              RemoteResult* on_gpu = nullptr);
 
 }  // namespace rankfold

@@ -113,6 +113,11 @@ std::optional<Model> attempt_nmf(Device& device, const Dataset& data, const NmfR
 
   Model model = model_of(device, data, options, result, std::move(factors));
   model.kind = ModelKind::nmf;
+  if (device.holds(matrix.remote())) {
+    model.on_gpu = {
+        leave_on_gpu(problem.backend(), matrix, result.factors.terms, unchanged, 1 / term_scale),
+        leave_on_gpu(problem.backend(), matrix, result.factors.documents, unchanged, term_scale / scale)};
+  }
   model.solver = options.rule() == UpdateRule::hals ? "hals" : "mu";
   model.loss_kind = options.loss;
   model.document_penalty = request.options.penalties.documents;
@@ -154,7 +159,7 @@ Model fit_nmf(Device& device, const Dataset& data, const NmfRequest& request, co
   const NmfOptions& options = request.options;
   check_options(data.matrix, options);
   // The KL kernels need the fitted values at stored entries only.
-  const Dataset usable = options.loss == Loss::kl && is_dense(data.matrix.view())
+  const Dataset usable = options.loss == Loss::kl && data.matrix.is_dense()
                              ? Dataset{data.matrix.as_sparse(), data.terms, data.document_ids}
                              : data;
   Model model =

@@ -81,6 +81,9 @@ std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdR
   const auto& [vectors, values] = result.triplets;
   DenseMatrix<T> left =
       request.keep_left_vectors ? download(problem.backend(), vectors.documents) : DenseMatrix<T>();
+  const bool stays = device.holds(matrix.remote());
+  const Block<T> left_on_gpu =
+      stays && request.keep_left_vectors ? copy_of(problem.backend(), vectors.documents) : Block<T>();
   x.apply(Side::documents, vectors.terms, vectors.documents);
   PerSide<DenseMatrix<T>> factors = problem.download_factors(vectors);
   if (device.is_accelerator()) {
@@ -96,6 +99,11 @@ std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdR
   Model model = model_of(device, data, request.options, result, std::move(factors));
   model.solver = kSolverNames.at(static_cast<int>(solver));
   model.left_vectors = std::move(left);
+  if (stays) {
+    model.on_gpu = {leave_on_gpu(problem.backend(), matrix, vectors.terms, signs, 1),
+                    leave_on_gpu(problem.backend(), matrix, vectors.documents, signs, 1 / matrix.scale()),
+                    leave_on_gpu(problem.backend(), matrix, left_on_gpu, signs, 1)};
+  }
   const double held = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
   model.energy = held > 0 ? std::min(held / x.squared_norm(), 1.0) : 0;
   model.singular_values = unscaled(values, matrix);
@@ -139,7 +147,7 @@ Model fit_svd(Device& device, const Dataset& data, const SvdRequest& asked, cons
 
   // The exact solver squares the condition number once and for all.
   const bool try_float32 = options.tolerance >= kTightestFloat32Tolerance &&
-                           first_solve(shape_of(matrix.view()), options).solver != SvdSolver::exact;
+                           first_solve(shape_of(matrix), options).solver != SvdSolver::exact;
   Model model = solve_in_precision(
       device, matrix, request.precision, try_float32, [&]<class T>(T /*precision*/, bool may_decline) {
         return attempt_svd<T>(device, data, request, columns, may_decline, monitor);

@@ -5,6 +5,8 @@
 
 #include <string_view>
 
+#include "base/given_arrays.hpp"
+
 namespace rankfold {
 namespace {
 
@@ -41,6 +43,15 @@ const GpuModule& load_gpu_module(const std::filesystem::path& path) {
         fmt::format("{} belongs to another build of rankfold; rebuild or reinstall both", path.string()));
   }
   return module;
+}
+
+HostMatrix matrix_on_gpu(const GpuModule& module, const GivenArrays& given, void* stream) {
+  module.count_devices();
+  if (std::shared_ptr<const RemoteMatrix> matrix = module.import_matrix(given, stream))
+    return HostMatrix(std::move(matrix));
+  // The host's checks name the place.
+  matrix_from_download(given, module.download);
+  throw Error(ErrorKind::device_failure, "the GPU found a fault in the matrix that the host does not");
 }
 
 }  // namespace rankfold

@@ -71,15 +71,13 @@ template double precise_squared_error(const HostMatrix&, const PerSide<DenseMatr
 double typical_squared_norm(const HostMatrix& matrix) {
   constexpr Index kSamples = 1021;
   const Index entries = matrix.nonzeros();
+  std::vector<Index> places(std::min(entries, kSamples));
+  for (Index i = 0; i < std::ssize(places); ++i)
+    places[i] = entries <= kSamples ? i : i * (entries - 1) / kSamples;
   std::vector<double> sizes;
-  std::visit(
-      [&](const auto& view) {
-        for (Index i = 0; i < std::min(entries, kSamples); ++i) {
-          const double value = view.values[entries <= kSamples ? i : i * (entries - 1) / kSamples];
-          if (value != 0) sizes.push_back(matrix.scale() * std::abs(value));
-        }
-      },
-      matrix.view());
+  for (const MatrixEntry& entry : matrix.entries_at(places)) {
+    if (entry.value != 0) sizes.push_back(matrix.scale() * std::abs(entry.value));
+  }
   if (sizes.empty()) return matrix.scaled_squared_norm();
   const auto median = sizes.begin() + std::ssize(sizes) / 2;
   std::ranges::nth_element(sizes, median);

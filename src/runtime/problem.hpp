@@ -10,6 +10,30 @@
 
 namespace rankfold {
 
+/// scale · matrix on the device, from where it is.
+template <class T>
+std::unique_ptr<MatrixRows<T>> place_matrix(const Device& device, Backend<T>& backend,
+                                            const HostMatrix& matrix, double scale) {
+  return device.holds(matrix.remote()) ? backend.adopt_matrix(*matrix.remote(), scale)
+                                       : backend.upload_matrix(matrix.view(), scale);
+}
+
+/// For a caller whose matrix is on this GPU: the block, with column j times common · scales[j].
+template <class T>
+RemoteResult leave_on_gpu(Backend<T>& backend, const HostMatrix& matrix, const Block<T>& block,
+                          const std::vector<double>& scales, double common) {
+  if (block.rows == 0) return {};
+  backend.combine(block, SmallMatrix::diagonal(scales) *= common, block, Write::replace);
+  // Waits for the GPU, since any stream may read the block next.
+  download(backend, block.row_range({0, 1}));
+  return {{block.memory(), unwrap(block).data},
+          block.rows,
+          block.cols,
+          block.stride,
+          std::is_same_v<T, float>,
+          matrix.remote()->ordinal()};
+}
+
 /// A matrix made ready on a device for one solve, and the way back to the host for its factors.
 template <class T>
 class Problem {
@@ -27,16 +51,18 @@ class Problem {
     compact_ = uploads.get(form, [&] { return CompactTerms<T>::of(matrix, compaction); });
     if (!*compact_ || (*compact_)->view().cols < rank) compact_.reset();
 
-    const AnyMatrixView view = compact_ ? (*compact_)->view() : matrix.view();
-    Workload work = workload(*backend_, shape_of(view));
+    const Shape shape = compact_ ? shape_of((*compact_)->view()) : shape_of(matrix);
+    Workload work = workload(*backend_, shape);
+    work.is_held = device.holds(matrix.remote());
     work.is_uploaded = true;
     const auto rows = uploads.get(device.name() + (compact_ ? form : ""), [&] {
       work.is_uploaded = false;
       backend_->reserve(work);
-      return with_transpose<T>(*backend_, backend_->upload_matrix(view, compact_ ? 1 : matrix.scale()));
+      return with_transpose<T>(*backend_, compact_ ? backend_->upload_matrix((*compact_)->view(), 1)
+                                                   : place_matrix(device, *backend_, matrix, matrix.scale()));
     });
     if (work.is_uploaded) backend_->reserve(work);
-    x_.emplace(*backend_, *rows, shape_of(view), matrix.scaled_squared_norm());
+    x_.emplace(*backend_, *rows, shape, matrix.scaled_squared_norm());
   }
 
   [[nodiscard]] Backend<T>& backend() const { return *backend_; }

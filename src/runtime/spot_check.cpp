@@ -23,53 +23,30 @@ struct Line {
   std::vector<std::pair<Index, double>> entries;
 };
 
-template <class View>
-std::set<Index> choose_lines(const View& x, Side side) {
-  const Index size = side == Side::documents ? x.rows : x.cols;
+std::vector<Index> choose_lines(const HostMatrix& x, Side side) {
+  const Index size = shape_of(x).size(side);
   std::mt19937_64 random(size);
   std::set<Index> chosen{0, size - 1};
   while (std::ssize(chosen) < std::min(size, kUniformSamples))
     chosen.insert(static_cast<Index>(random() % size));
-  if constexpr (!kIsDense<View>) {
-    for (Index i = 0; i < std::min(kHeavySamples, x.nonzeros()); ++i) {
-      const auto entry = static_cast<Index>(random() % x.nonzeros());
-      const Index row = std::upper_bound(x.offsets, x.offsets + x.rows, entry) - x.offsets - 1;
-      chosen.insert(side == Side::documents ? row : x.columns[entry]);
-    }
-  }
-  return chosen;
+  std::vector<Index> places(std::min(kHeavySamples, x.nonzeros()));
+  for (Index& place : places) place = static_cast<Index>(random() % x.nonzeros());
+  for (const MatrixEntry& entry : x.entries_at(places))
+    chosen.insert(side == Side::documents ? entry.row : entry.col);
+  return {chosen.begin(), chosen.end()};
 }
 
-template <class View>
-std::vector<Line> sample_lines(const View& x, double scale, Side side) {
-  std::vector<Line> lines;
-  for (const Index index : choose_lines(x, side)) lines.push_back({index, {}});
-  if (side == Side::documents) {
-    for (Line& line : lines) {
-      for_each_in_row(x, line.index,
-                      [&](Index col, double value) { line.entries.emplace_back(col, scale * value); });
-    }
-    return lines;
-  }
-  std::vector<std::int16_t> slots(x.cols, -1);
+std::vector<Line> sample_lines(const HostMatrix& x, double scale, Side side) {
+  const bool of_rows = side == Side::documents;
+  const std::vector<Index> chosen = choose_lines(x, side);
+  std::vector<Line> lines(chosen.size());
+  std::vector<std::int16_t> slots(chosen.back() + 1);
   for (Index slot = 0; slot < std::ssize(lines); ++slot)
-    slots[lines[slot].index] = static_cast<std::int16_t>(slot);
-  const Index tasks = task_count(x.nonzeros(), kElementGrain);
-  std::vector<std::vector<Line>> parts(tasks, lines);
-  parallel_for(tasks, [&](Index task) {
-    const Range rows = row_share(x, task, tasks);
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      for_each_in_row(x, row, [&](Index col, double value) {
-        if (slots[col] >= 0) parts[task][slots[col]].entries.emplace_back(row, scale * value);
-      });
-    }
-  });
-  parallel_for(std::ssize(lines), [&](Index slot) {
-    for (const std::vector<Line>& part : parts) {
-      lines[slot].entries.insert(lines[slot].entries.end(), part[slot].entries.begin(),
-                                 part[slot].entries.end());
-    }
-  });
+    slots[lines[slot].index = chosen[slot]] = static_cast<std::int16_t>(slot);
+  for (const MatrixEntry& entry : x.entries_in(of_rows ? Axis::rows : Axis::columns, chosen)) {
+    lines[slots[of_rows ? entry.row : entry.col]].entries.emplace_back(of_rows ? entry.col : entry.row,
+                                                                       scale * entry.value);
+  }
   return lines;
 }
 
@@ -96,8 +73,7 @@ struct Product {
 template <class T>
 std::vector<Product> sample_products(const SpotCheck<T>& check, Side side, bool kl = false) {
   const DenseMatrix<T>& factor = check.factors[opposite(side)];
-  const std::vector<Line> lines =
-      std::visit([&](const auto& x) { return sample_lines(x, check.scale, side); }, check.matrix.view());
+  const std::vector<Line> lines = sample_lines(check.matrix, check.scale, side);
   std::vector<Product> products(lines.size());
   parallel_for(std::ssize(lines), [&](Index i) {
     Product product{lines[i].index, std::vector<double>(factor.cols()), std::vector<double>(factor.cols())};

@@ -3,6 +3,7 @@
 #include "operators/blocks.hpp"
 #include "operators/resident_operator.hpp"
 #include "runtime/fit.hpp"
+#include "runtime/problem.hpp"
 #include "runtime/spot_check.hpp"
 
 namespace rankfold {
@@ -34,14 +35,15 @@ ResidentTopics upload_topics(const NmfObjective<double>& objective, const Model&
 
 }  // namespace
 
-DenseMatrix<double> transform(Device& device, const Model& model, const HostMatrix& given) {
+DenseMatrix<double> transform(Device& device, const Model& model, const HostMatrix& given,
+                              RemoteResult* on_gpu) {
   const bool is_nmf = model.kind == ModelKind::nmf;
   if (is_nmf) given.require_non_negative("NMF");
   // BLAS rounds a row differently in different places of a batch, and the sparse kernels do not.
   const HostMatrix matrix = given.as_sparse();
   const std::unique_ptr<Backend<double>> backend = device.make_backend<double>();
-  const ResidentOperator<double> x(*backend, {backend->upload_matrix(matrix.view(), 1), nullptr},
-                                   shape_of(matrix.view()), 0);
+  const ResidentOperator<double> x(*backend, {place_matrix(device, *backend, matrix, 1), nullptr},
+                                   shape_of(matrix), 0);
   const NmfObjective<double> objective(*backend, x, model.loss_kind, {model.document_penalty, {}});
   const auto topics = model.uploads.get(device.name(), [&] { return upload_topics(objective, model); });
   const Factors<double> blocks{backend->allocate(matrix.rows(), model.rank), topics->terms};
@@ -60,6 +62,9 @@ DenseMatrix<double> transform(Device& device, const Model& model, const HostMatr
     const SpotCheck<double> check{matrix, 1, factors};
     const UpdateRule rule = model.loss_kind == Loss::kl ? UpdateRule::multiplicative_kl : UpdateRule::hals;
     is_nmf ? check.update(Side::documents, rule, *backend, x, blocks) : check.projections(model.mean);
+  }
+  if (on_gpu != nullptr && device.holds(matrix.remote())) {
+    *on_gpu = leave_on_gpu(*backend, matrix, blocks.documents, std::vector<double>(model.rank, 1), 1);
   }
   return std::move(factors.documents);
 }

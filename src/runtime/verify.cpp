@@ -169,8 +169,7 @@ Verification verify(Device& device, const Dataset& data, SvdRequest request, con
   SvdOptions& options = request.options;
   // The start is a block of the seed's Gaussian matrix, so the same start means the same width.
   if (options.block_width == 0)
-    options.block_width =
-        device.make_backend<float>()->lanczos_width(options.rank, is_dense(data.matrix.view()));
+    options.block_width = device.make_backend<float>()->lanczos_width(options.rank, data.matrix.is_dense());
   options.solver = SvdSolver::lanczos;
   request.keep_left_vectors = true;
   const Model tested = fit_svd(device, data, request, monitor);

@@ -9,12 +9,7 @@ namespace {
 
 /// One pass, unless the means are so large that subtracting them would cancel too much.
 double squared_deviation(const HostMatrix& matrix) {
-  const double scale = matrix.scale();
-  const std::vector<double> sums = std::visit(
-      [&](const auto& view) {
-        return sum_by_column(view, [scale](Index /*col*/, double value) { return scale * value; });
-      },
-      matrix.view());
+  const std::vector<double> sums = matrix.column_sums({ColumnTerm::value, matrix.scale()});
   const double quick =
       matrix.scaled_squared_norm() -
       std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / static_cast<double>(matrix.rows());

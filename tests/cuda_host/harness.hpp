@@ -32,6 +32,8 @@ struct State {
   /// The allocation with this number, counted from 1, fails.
   std::int64_t failing_allocation = 0;
   int current_device = 0;
+  /// Of the legacy default stream, which is only ever the caller's.
+  std::int64_t waits_for_default_stream = 0;
   Counters counters;
 };
 
@@ -70,6 +72,7 @@ class GuardedMemory {
 
   [[nodiscard]] char* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] int device() const { return device_; }
   void poison() const;
   void set_accessible(bool accessible) const;
 
@@ -78,6 +81,7 @@ class GuardedMemory {
   std::size_t usable_;
   char* mapping_;
   char* data_;
+  int device_ = state().current_device;
 };
 
 // Kernels. Grids and blocks have one dimension.

@@ -7,6 +7,7 @@
 #include "runtime/fit.hpp"
 #include "support/devices.hpp"
 #include "support/matrices.hpp"
+#include "support/on_gpu.hpp"
 
 namespace rankfold::test {
 namespace {
@@ -107,6 +108,21 @@ TEST_F(Harness, FitsOnAPreparedMatrixShareOneUpload) {
   EXPECT_NEAR(svd().singular_values[3], first.singular_values[3], 1e-4);
   EXPECT_LT(state().counters.uploaded_bytes, data_.matrix.nonzeros() * 4);
   data_.uploads.reset();
+}
+
+TEST_F(Harness, AMatrixOnTheGpuNeverCrossesTheBus) {
+  GpuCaller caller(*device_, gpu_module_of("cuda_on_host"));
+  const GivenArrays given =
+      caller.copy_of(to_dataset(shuffled_diagonal(power_law(30000, -1), 30000, 1)).matrix);
+  state().counters.uploaded_bytes = state().counters.downloaded_bytes = 0;
+  const Dataset data{caller.matrix(given)};
+  EXPECT_EQ(state().waits_for_default_stream, 1);
+  const Model model = fit_svd(*device_, data, {{.rank = 1, .block_width = 2}, Precision::float32}, {});
+  EXPECT_NEAR(model.singular_values[0], 1, 1e-5);
+  // The two factors come down for the spot check, and the matrix would be half as much again.
+  const Index array_bytes = 30000 * 4;
+  EXPECT_LT(state().counters.downloaded_bytes, 2.5 * array_bytes);
+  EXPECT_LT(state().counters.uploaded_bytes, 0.5 * array_bytes);
 }
 
 TEST_F(Harness, RunningOutOfMemoryNamesAboutTheSizeNeeded) {

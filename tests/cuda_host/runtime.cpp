@@ -113,7 +113,21 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  require_stream(stream);
+  if (stream == cudaStreamLegacy) {
+    ++state().waits_for_default_stream;
+  } else {
+    require_stream(stream);
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+  *attributes = {.type = cudaMemoryTypeUnregistered};
+  if (is_device(ptr, 1)) {
+    const GuardedMemory& memory =
+        *std::prev(allocations().upper_bound(static_cast<const char*>(ptr)))->second;
+    *attributes = {.type = cudaMemoryTypeDevice, .device = memory.device()};
+  }
   return cudaSuccess;
 }
 

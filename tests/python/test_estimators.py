@@ -183,3 +183,10 @@ def test_other_threads_run_during_a_fit_and_ctrl_c_stops_it():
         rf.NMF(200, tol=0, max_iter=10**9, device="reference").fit(noise)
     signal.signal(signal.SIGINT, previous)
     assert rf.svds(X, 1, device="reference")[1][0] > 0
+
+
+def test_the_librarys_messages_name_parameters():
+    with pytest.raises(ValueError, match="lower alpha_W and alpha_H"):
+        rf.NMF(2, alpha_W=1e6, l1_ratio=1).fit(X)
+    with pytest.raises(ValueError, match="^device must be"):
+        rf.NMF(2, device="tpu").fit(X)

@@ -47,10 +47,13 @@ std::vector<std::string> device_names_with_every_simd() {
   return names;
 }
 
+const GpuModule& gpu_module_of(const std::string& name) {
+  return name == "gpu" ? gpu_module() : harness_module();
+}
+
 std::unique_ptr<Device> open_test_device(const std::string& name) {
   hwy::SetSupportedTargetsForTest(0);
-  if (name == "gpu") return gpu_module().open_device(0);
-  if (name == "cuda_on_host") return harness_module().open_device(0);
+  if (name == "gpu" || name == "cuda_on_host") return gpu_module_of(name).open_device(0);
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     if (name != std::string("cpu_") + hwy::TargetName(target)) continue;
     hwy::SetSupportedTargetsForTest(target);

@@ -18,6 +18,9 @@ std::vector<std::string> device_names_with_every_simd();
 
 std::unique_ptr<Device> open_test_device(const std::string& name);
 
+/// Of "gpu" or "cuda_on_host".
+const GpuModule& gpu_module_of(const std::string& name);
+
 /// A test that runs on each of the devices that it is instantiated with.
 class DeviceTest : public testing::TestWithParam<std::string> {
  protected:

@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "cuda/status.hpp"
 #include "cuda_host/harness.hpp"
@@ -18,6 +19,8 @@
 inline void __syncthreads() { cuda_host::block_barrier(); }
 
 inline void __syncwarp() { cuda_host::warp_exchange(~0U, 0); }
+
+inline double atomicAdd(double* address, double value) { return std::exchange(*address, *address + value); }
 
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 
