@@ -35,6 +35,7 @@ macro(find_dependencies)
   need(libhwy-dev hwy CONFIG)
   need(libicu-dev ICU COMPONENTS uc)
   need(libarchive-dev LibArchive)
+  need_library(libisal-dev ISAL isa-l/igzip_lib.h isal)
   need(libsimdjson-dev simdjson CONFIG)
   need(nlohmann-json3-dev nlohmann_json CONFIG)
   need(libcli11-dev CLI11 CONFIG)
@@ -71,7 +72,7 @@ if(missing)
 endif()
 
 include_directories(SYSTEM ${CBLAS_INCLUDE_DIR} ${LAPACK_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR}
-                           ${STEMMER_INCLUDE_DIR} ${TURBOJPEG_INCLUDE_DIR} ${EXIF_INCLUDE_DIR})
+                           ${STEMMER_INCLUDE_DIR} ${TURBOJPEG_INCLUDE_DIR} ${EXIF_INCLUDE_DIR} ${ISAL_INCLUDE_DIR})
 
 # The unpacked libraries lie in lib/rankfold, here as in an installed tree.
 file(GLOB unpacked ${RANKFOLD_DEPS}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/*.so.* ${RANKFOLD_DEPS}/lib/${CMAKE_LIBRARY_ARCHITECTURE}/*.so.*

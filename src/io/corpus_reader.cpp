@@ -2,49 +2,60 @@
 
 #include <fmt/format.h>
 
+#include "io/archive_reader.hpp"
 #include "io/decode.hpp"
-#include "io/file_names.hpp"
 #include "io/folder_reader.hpp"
-#include "io/jsonl_reader.hpp"
+#include "io/input_format.hpp"
+#include "io/json_reader.hpp"
+#include "io/limits.hpp"
 #include "io/lines.hpp"
+#include "io/table_reader.hpp"
 
 namespace rankfold {
 namespace {
 
-std::string format_of(const std::filesystem::path& path, const ReadOptions& options) {
-  if (!options.format.empty()) {
-    if (options.format == "txt" || options.format == "jsonl") return options.format;
-    throw Error(ErrorKind::invalid_argument,
-                fmt::format("--format must be txt, jsonl, npy or npz, not {}", options.format));
+Corpus parse_lines(std::string_view text, const std::string& name, bool format_was_given) {
+  for (const auto& [start, kind, format] :
+       {std::array{"{\"", "JSON Lines", "jsonl"}, std::array{"[{\"", "JSON", "json"},
+        std::array{"%%MatrixMarket", "Matrix Market", "mtx"}}) {
+    if (format_was_given || !text.starts_with(start)) continue;
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("{} begins like {}; say --format {}, or --format txt", name, kind, format));
   }
-  const std::string extension = content_extension(path);
-  if (path == "-" || extension == ".txt") return "txt";
-  if (extension == ".jsonl" || extension == ".ndjson") return "jsonl";
-  throw Error(ErrorKind::invalid_input,
-              fmt::format("cannot tell the format of {} from its name: give a folder or a .txt, .jsonl, .npy "
-                          "or .npz file, or use --format",
-                          path.string()));
+  Corpus corpus;
+  corpus.texts = split_lines(text);
+  // Editors leave these, and as documents they would change every term's weight.
+  while (!corpus.texts.empty() && trim(corpus.texts.back()).empty()) corpus.texts.pop_back();
+  for (Index line = 1; line <= std::ssize(corpus.texts); ++line) {
+    if (std::ssize(corpus.texts[line - 1]) > kMaxLineBytes) fail_at_line(name, line, too_long("the line"));
+    corpus.ids.push_back(fmt::format_int(line).c_str());
+  }
+  return corpus;
+}
+
+Corpus parse_text(FileBytes& text, InputFormat format, const std::string& name, const ReadOptions& options,
+                  const Monitor& monitor) {
+  if (format == InputFormat::txt) return parse_lines(text.view(), name, !options.format.empty());
+  if (format == InputFormat::jsonl) return parse_json_lines(text, name, options, monitor);
+  if (format == InputFormat::json) return parse_json(text, name, options, monitor);
+  return parse_table(text, name, format == InputFormat::tsv ? '\t' : ',', options, monitor);
+}
+
+void refuse_fields(const ReadOptions& options, const std::string& name) {
+  if ((options.text_field + options.id_field).empty()) return;
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("--text-field and --id-field are for JSON and tables, which {} is not", name));
 }
 
 Corpus read_file(const std::filesystem::path& path, const ReadOptions& options, const Monitor& monitor) {
-  const std::string format = format_of(path, options);
-  FileBytes text = read_text(path, options.encoding, monitor);
-  Corpus corpus;
-  if (format == "jsonl") {
-    corpus = parse_json_lines(text, split_lines(text.view()), display_name(path), options);
-  } else {
-    if (options.format.empty() && text.view().starts_with("{\"")) {
-      throw Error(
-          ErrorKind::invalid_input,
-          fmt::format("{} begins like JSON Lines; say --format jsonl, or --format txt", display_name(path)));
-    }
-    corpus.texts = split_lines(text.view());
-    // Editors leave these, and as documents they would change every term's weight.
-    while (!corpus.texts.empty() && corpus.texts.back().find_first_not_of(" \t") == std::string_view::npos)
-      corpus.texts.pop_back();
-    for (Index line = 1; line <= std::ssize(corpus.texts); ++line)
-      corpus.ids.push_back(fmt::format_int(line).c_str());
-  }
+  const std::string name = display_name(path);
+  const InputFormat format = require_input_format(path, options.format);
+  if (is_matrix(format))
+    throw Error(ErrorKind::invalid_argument, fmt::format("{} is a matrix, not text", name));
+  if (format == InputFormat::txt || format == InputFormat::archive) refuse_fields(options, name);
+  if (format == InputFormat::archive) return read_archive(path, options.encoding, monitor);
+  FileBytes text = decode_text(read_bytes(path, monitor), options.encoding, name);
+  Corpus corpus = parse_text(text, format, name, options, monitor);
   corpus.storage.push_back(text.release());
   return corpus;
 }
@@ -62,12 +73,7 @@ Corpus read_corpus(const std::filesystem::path& path, const ReadOptions& options
     throw Error(ErrorKind::invalid_argument,
                 fmt::format("--format is for files, but {} is a folder", path.string()));
   }
-  if (!(options.text_field + options.id_field).empty() &&
-      (is_folder || format_of(path, options) != "jsonl")) {
-    throw Error(
-        ErrorKind::invalid_argument,
-        fmt::format("--text-field and --id-field are for JSON Lines, which {} is not", display_name(path)));
-  }
+  if (is_folder) refuse_fields(options, path);
   Corpus corpus =
       is_folder ? read_folder(path, options.encoding, monitor) : read_file(path, options, monitor);
   corpus.source = display_name(path);

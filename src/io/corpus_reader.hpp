@@ -9,17 +9,17 @@
 namespace rankfold {
 
 struct ReadOptions {
-  /// "txt" or "jsonl", or empty to go by the name.
+  /// Such as "csv", or empty to go by the name.
   std::string format;
   /// Empty for UTF-8.
   std::string encoding;
-  /// Empty for "text".
+  /// The JSON field or the column of the text, or empty for the obvious one.
   std::string text_field;
-  /// Empty for "id" where a record has one, and the line number where not.
+  /// Empty for "id" where a record has one, and its number where not.
   std::string id_field;
 };
 
-/// A folder (a file per document), a .txt file or "-" (a line per document), or JSON Lines.
+/// A folder or an archive of one, lines, JSON or a table. "-" is standard input.
 Corpus read_corpus(const std::filesystem::path& path, const ReadOptions& options, const Monitor& monitor);
 
 }  // namespace rankfold

@@ -8,6 +8,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/parallel.hpp"
+#include "io/lines.hpp"
+
 namespace rankfold {
 namespace {
 
@@ -22,8 +25,6 @@ icu::LocalUConverterPointer open_converter(const std::string& encoding) {
   return converter;
 }
 
-Index line_after(std::string_view text) { return 1 + std::ranges::count(text, '\n'); }
-
 std::size_t first_bad_byte(std::string_view text) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   for (std::size_t at = 0; at < text.size();) {
@@ -33,12 +34,6 @@ std::size_t first_bad_byte(std::string_view text) {
     if (c <= 0) return start;
   }
   return text.size();
-}
-
-}  // namespace
-
-void require_known_encoding(const std::string& encoding) {
-  if (!encoding.empty()) open_converter(encoding);
 }
 
 FileBytes convert_to_utf8(FileBytes bytes, const std::string& encoding, const std::string& name) {
@@ -66,11 +61,18 @@ FileBytes convert_to_utf8(FileBytes bytes, const std::string& encoding, const st
                    &status);
     text.grow(target - spare.data());
     if (U_FAILURE(status) != 0 && status != U_BUFFER_OVERFLOW_ERROR) {
-      throw Error(ErrorKind::invalid_input, fmt::format("{}, byte {}: not valid {}; check --encoding", name,
-                                                        next - source.data(), encoding));
+      fail_at_line(name, line_after(text.view()),
+                   fmt::format("byte {} of the file is not valid {}; check --encoding", next - source.data(),
+                               encoding));
     }
   }
   return text;
+}
+
+}  // namespace
+
+void require_known_encoding(const std::string& encoding) {
+  if (!encoding.empty()) open_converter(encoding);
 }
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
@@ -81,16 +83,27 @@ std::string_view without_byte_order_mark(std::string_view text) {
 }
 
 void require_utf8_text(std::string_view text, const std::string& name, const char* advice) {
-  if (is_utf8(text) && text.find('\0') == std::string_view::npos) return;
-  const std::size_t at = first_bad_byte(text);
-  throw Error(ErrorKind::invalid_input,
-              fmt::format("{}, line {}: byte 0x{:02X} is not UTF-8 text; {}", name,
-                          line_after(text.substr(0, at)), static_cast<unsigned char>(text[at]), advice));
+  const std::vector<std::string_view> pieces = split_into_pieces(text);
+  if (pieces.empty()) return;
+  parallel_for(std::ssize(pieces), [&](Index i) {
+    if (is_utf8(pieces[i]) && pieces[i].find('\0') == std::string_view::npos) return;
+    const char* bad = pieces[i].data() + first_bad_byte(pieces[i]);
+    NamedText{name, text}.fail(
+        bad, fmt::format("byte 0x{:02X} is not UTF-8 text; {}", static_cast<unsigned char>(*bad), advice));
+  });
 }
 
-FileBytes read_text(const std::filesystem::path& path, const std::string& encoding, const Monitor& monitor) {
-  FileBytes text = convert_to_utf8(read_bytes(path, monitor), encoding, display_name(path));
-  require_utf8_text(text.view(), display_name(path));
+bool has_nul_character(std::string_view bytes, const std::string& encoding) {
+  const std::string nul(encoding.empty() ? 1 : ucnv_getMinCharSize(open_converter(encoding).getAlias()),
+                        '\0');
+  std::size_t at = bytes.find(nul);
+  while (at != std::string_view::npos && at % nul.size() != 0) at = bytes.find(nul, at + 1);
+  return at != std::string_view::npos;
+}
+
+FileBytes decode_text(FileBytes bytes, const std::string& encoding, const std::string& name) {
+  FileBytes text = convert_to_utf8(std::move(bytes), encoding, name);
+  require_utf8_text(text.view(), name);
   text.remove_prefix(without_byte_order_mark(text.view()).data() - text.data());
   return text;
 }

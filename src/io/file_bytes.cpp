@@ -1,17 +1,86 @@
 #include "io/file_bytes.hpp"
 
-#include <archive.h>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
 
+#include "base/parallel.hpp"
+#include "io/archive.hpp"
+#include "io/decompress.hpp"
+#include "io/file_names.hpp"
+
 namespace rankfold {
 namespace {
 
-constexpr Index kReadBlock = Index{1} << 16;
-constexpr Index kBytesPerReport = Index{4} << 20;
+/// A huge page, so that no two threads wait for the same one to be cleared.
+constexpr Index kReadBlock = Index{2} << 20;
+
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path)
+      : path_(path), descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) fail();
+  }
+  ~InputFile() { close(descriptor_); }
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+
+  /// Zero where the size is not known, and for standard input, which may be part way through its file.
+  [[nodiscard]] Index size() const {
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0) fail();
+    return path_ != "-" && S_ISREG(status.st_mode) ? status.st_size : 0;
+  }
+
+  void fill(char* bytes, Range range) const {
+    while (range.size() > 0) {
+      const Index count = pread(descriptor_, bytes + range.begin, range.size(), range.begin);
+      if (count < 0 && errno != EINTR) fail();
+      if (count == 0)
+        throw Error(ErrorKind::invalid_input, fmt::format("{} shrank while it was read", path_));
+      range.begin += std::max<Index>(count, 0);
+    }
+  }
+
+  [[nodiscard]] FileBytes read_stream(const Monitor& monitor) const {
+    FileBytes bytes(Index{1} << 12);
+    for (Index count = -1; count != 0; bytes.grow(std::max<Index>(count, 0))) {
+      monitor.progress("reading", std::ssize(bytes.view()), 0);
+      const std::span<char> spare = bytes.spare();
+      count = read(descriptor_, spare.data(), spare.size());
+      if (count < 0 && errno != EINTR) fail();
+    }
+    return bytes;
+  }
+
+ private:
+  [[noreturn]] void fail() const {
+    const std::string cause = std::generic_category().message(errno);
+    throw Error(ErrorKind::invalid_input, fmt::format("cannot read {}: {}", display_name(path_), cause));
+  }
+
+  const std::string& path_;
+  int descriptor_;
+};
+
+FileBytes only_member(std::string_view zip, const std::string& name, const Monitor& monitor) {
+  std::vector<ArchiveMember> members = unpack(zip, name, "zip archive", monitor);
+  std::erase_if(members,
+                [](const ArchiveMember& member) { return member.is_folder || is_hidden(member.name); });
+  if (members.size() != 1) {
+    throw Error(
+        ErrorKind::invalid_input,
+        fmt::format("{} is named like one zipped file, but holds {}; to read it as a folder, take the "
+                    "first extension out of its name",
+                    name, members.size()));
+  }
+  return std::move(members.front().content);
+}
 
 }  // namespace
 
@@ -28,47 +97,23 @@ std::string display_name(const std::filesystem::path& path) {
   return path == "-" ? "standard input" : path.string();
 }
 
+FileBytes read_stored_bytes(const std::string& path, const Monitor& monitor) {
+  const InputFile file(path);
+  const Index size = file.size();
+  if (size == 0) return file.read_stream(monitor);
+  FileBytes bytes(size);
+  parallel_for(divide_up(size, kReadBlock), [&](Index block) {
+    monitor.progress("reading", block * kReadBlock, size);
+    file.fill(bytes.data(), {block * kReadBlock, std::min(size, (block + 1) * kReadBlock)});
+  });
+  bytes.grow(size);
+  return bytes;
+}
+
 FileBytes read_bytes(const std::filesystem::path& path, const Monitor& monitor) {
-  const std::unique_ptr<archive, decltype(&archive_read_free)> owner(archive_read_new(), archive_read_free);
-  archive* reader = owner.get();
-  // Not every filter: some would decode a plain post that quotes a uuencoded file.
-  archive_read_support_filter_gzip(reader);
-  archive_read_support_filter_bzip2(reader);
-  archive_read_support_filter_xz(reader);
-  archive_read_support_filter_zstd(reader);
-  archive_read_support_format_empty(reader);
-  archive_read_support_format_raw(reader);
-
-  const auto damaged = [&] {
-    const char* cause = archive_error_string(reader);
-    return Error(ErrorKind::invalid_input,
-                 fmt::format("cannot read {}, which is damaged or cut short: {}", display_name(path),
-                             cause != nullptr ? cause : "bad data"));
-  };
-  if (archive_read_open_filename(reader, path == "-" ? nullptr : path.c_str(), kReadBlock) != ARCHIVE_OK) {
-    const int code = archive_errno(reader);
-    if (code <= 0 || code == EILSEQ) throw damaged();
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("cannot read {}: {}", display_name(path), std::generic_category().message(code)));
-  }
-  archive_entry* entry = nullptr;
-  const int header = archive_read_next_header(reader, &entry);
-  if (header == ARCHIVE_EOF) return FileBytes(0);
-  if (header != ARCHIVE_OK) throw damaged();
-
-  std::error_code no_size;
-  const auto size = static_cast<Index>(std::filesystem::file_size(path, no_size));
-  const Index stored = no_size ? 0 : size;
-  const bool compressed = archive_filter_count(reader) > 1;
-  FileBytes bytes(no_size ? kReadBlock : (compressed ? 4 : 1) * stored + 1);
-  for (;;) {
-    const std::span<char> spare = bytes.spare();
-    const Index count = archive_read_data(reader, spare.data(), std::min(std::ssize(spare), kBytesPerReport));
-    if (count < 0) throw damaged();
-    if (count == 0) return bytes;
-    bytes.grow(count);
-    monitor.progress("reading", archive_filter_bytes(reader, -1), stored);
-  }
+  FileBytes stored = read_stored_bytes(path, monitor);
+  if (names_zipped_file(path)) return only_member(stored.view(), path, monitor);
+  return decompress(std::move(stored), display_name(path), monitor);
 }
 
 }  // namespace rankfold

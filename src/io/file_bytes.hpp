@@ -20,6 +20,9 @@ class FileBytes {
   [[nodiscard]] std::string_view view() const { return {buffer_.data() + begin_, buffer_.data() + end_}; }
   [[nodiscard]] char* data() { return buffer_.data() + begin_; }
 
+  /// The start of `part`, which is a part of view().
+  [[nodiscard]] char* writable(std::string_view part) { return data() + (part.data() - data()); }
+
   /// The unused space after the content, which it enlarges if there is none. `grow` claims what was filled.
   std::span<char> spare();
   void grow(Index bytes) { end_ += bytes; }
@@ -37,7 +40,10 @@ class FileBytes {
 /// How messages name a path, where "-" is standard input.
 std::string display_name(const std::filesystem::path& path);
 
-/// Reads a file, or standard input for "-", and undoes gzip, bzip2, xz or zstd compression.
+/// A file's bytes as they are stored, or standard input's for "-".
+FileBytes read_stored_bytes(const std::string& path, const Monitor& monitor);
+
+/// The same, with gzip, bzip2, xz or zstd compression undone, or the zip of a name like "posts.csv.zip".
 FileBytes read_bytes(const std::filesystem::path& path, const Monitor& monitor);
 
 }  // namespace rankfold

@@ -2,23 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <unordered_map>
-
 #include "io/decode.hpp"
 #include "io/file_names.hpp"
-#include "io/lines.hpp"
+#include "io/input_format.hpp"
 #include "io/manifest.hpp"
+#include "io/matrix_market.hpp"
+#include "io/svmlight.hpp"
+#include "io/term_list.hpp"
 
 namespace rankfold {
 namespace {
 
-std::string format_of(const std::filesystem::path& path, const std::string& format) {
-  return format.empty() ? content_extension(path) : "." + format;
-}
-
-/// Names the file in what HostMatrix throws.
+/// Names the file in what `make` throws.
 template <class Make>
-HostMatrix checked(const std::filesystem::path& path, const Make& make) {
+auto checked(const std::filesystem::path& path, const Make& make) {
   try {
     return make();
   } catch (const Error& error) {
@@ -42,26 +39,16 @@ Csr<T> read_compressed(const NpzReader& archive, Index rows, Index cols) {
 
 template <class T>
 Csr<T> read_coordinates(const NpzReader& archive, Index rows, Index cols) {
-  const Buffer<ColumnIndex> row_of = archive.array("row").values<ColumnIndex>();
-  const Buffer<ColumnIndex> col_of = archive.array("col").values<ColumnIndex>();
-  const Buffer<T> values = archive.array("data").values<T>();
-  if (row_of.size() != values.size() || col_of.size() != values.size())
+  Entries<T> entries{0, archive.array("row").values<ColumnIndex>(),
+                     archive.array("col").values<ColumnIndex>(), archive.array("data").values<T>()};
+  entries.count = entries.values.size();
+  if (entries.rows.size() != entries.count || entries.cols.size() != entries.count)
     archive.fail("row, col and data differ in length");
-  Buffer<Index> lengths(rows + 1);
-  std::ranges::fill(lengths, 0);
-  for (const Index row : row_of) {
+  for (const Index row : entries.rows) {
     if (row < 0 || row >= rows)
       archive.fail(fmt::format("it has an entry in row {}, but only {} rows", row, rows));
-    ++lengths[row + 1];
   }
-  Csr<T> matrix = Csr<T>::from_row_lengths(std::move(lengths), cols);
-  std::vector<Index> next(matrix.offsets.begin(), matrix.offsets.end());
-  for (Index at = 0; at < values.size(); ++at) {
-    const Index slot = next[row_of[at]]++;
-    matrix.columns[slot] = col_of[at];
-    matrix.values[slot] = values[at];
-  }
-  return matrix;
+  return compress_rows(std::move(entries), rows, cols);
 }
 
 template <class T>
@@ -69,11 +56,12 @@ HostMatrix read_sparse(const NpzReader& archive, const std::filesystem::path& pa
   std::string format(archive.array("format").bytes());
   std::erase(format, '\0');
   if (format != "csr" && format != "csc" && format != "coo") {
-    archive.fail(fmt::format("it is a {:.8} matrix; save it as csr, csc or coo", format));
+    archive.fail(fmt::format("it is a {} matrix; save it as csr, csc or coo", format.substr(0, 8)));
   }
   const Buffer<Index> shape = archive.array("shape").values<Index>();
   if (shape.size() != 2) archive.fail(fmt::format("it has {} dimensions, and a matrix has 2", shape.size()));
-  check_dimensions(shape[0], shape[1]);
+  const Index entries = archive.array("data").size();
+  checked(path, [&] { require_sparse_shape(shape[0], shape[1], entries); });
   const bool by_columns = format == "csc";
   Csr<T> arrays =
       (format == "coo" ? read_coordinates<T> : read_compressed<T>)(archive, shape[by_columns ? 1 : 0],
@@ -101,58 +89,99 @@ Dataset read_npz(const std::filesystem::path& path, bool transposed, const Monit
   return data;
 }
 
-StringList read_vocabulary(const std::string& path, Index columns, const Monitor& monitor) {
-  const FileBytes file = read_bytes(path, monitor);
-  require_utf8_text(file.view(), path, "save the vocabulary as UTF-8");
-  std::vector<std::string_view> lines = split_lines(without_byte_order_mark(file.view()));
-  while (std::ssize(lines) > columns && lines.back().empty()) lines.pop_back();
-  if (std::ssize(lines) != columns) {
-    throw Error(
-        ErrorKind::invalid_input,
-        fmt::format("{} has {} lines, but the matrix has {} columns (--transpose makes its rows the terms)",
-                    path, lines.size(), columns));
+HostMatrix read_npy(const std::filesystem::path& path, bool transposed, const Monitor& monitor) {
+  AnyDenseMatrix dense = NpyArray(read_bytes(path, monitor).view(), display_name(path)).matrix(transposed);
+  return std::visit([&](auto& typed) { return checked(path, [&] { return HostMatrix(std::move(typed)); }); },
+                    dense);
+}
+
+HostMatrix to_host(DenseMatrix<double> dense, bool transposed) {
+  return HostMatrix(transposed ? transpose(dense.view()) : std::move(dense));
+}
+
+HostMatrix to_host(ListedMatrix listed, bool transposed) {
+  require_sparse_shape(listed.rows, listed.cols, listed.entries.count);
+  if (transposed) {
+    std::swap(listed.rows, listed.cols);
+    std::swap(listed.entries.rows, listed.entries.cols);
   }
-  StringList terms;
-  std::unordered_map<std::string_view, Index> seen(lines.size());
-  for (std::string_view term : lines) {
-    term.remove_prefix(std::min(term.find_first_not_of(" \t"), term.size()));
-    term = term.substr(0, term.find_last_not_of(" \t") + 1);
-    terms.push_back(term);
-    if (const auto [earlier, is_new] = seen.emplace(term, terms.size()); !is_new) {
-      throw Error(ErrorKind::invalid_input, fmt::format("{}, line {}: \"{:.40}\" is on line {} too", path,
-                                                        terms.size(), term, earlier->second));
+  return HostMatrix(compress_rows(std::move(listed.entries), listed.rows, listed.cols));
+}
+
+/// `columns` is how many the vocabulary says that the file has, if it says so.
+std::variant<ListedMatrix, DenseMatrix<double>> parse_text(const std::filesystem::path& path,
+                                                           InputFormat format, std::optional<Index> columns,
+                                                           const Monitor& monitor) {
+  const FileBytes bytes = read_bytes(path, monitor);
+  const NamedText file{display_name(path), without_byte_order_mark(bytes.view())};
+  if (format == InputFormat::mtx) return parse_matrix_market(file, monitor);
+  if (format == InputFormat::uci) return parse_bag_of_words(file, monitor);
+  std::optional<Index> first_index;
+  if (format != InputFormat::svm) first_index = format == InputFormat::svm0 ? 0 : 1;
+  return parse_svmlight(file, first_index, columns, monitor);
+}
+
+/// The file of terms that rankfold, UCI or gensim puts beside such a matrix, or nothing if there is none.
+std::string vocabulary_beside(const std::filesystem::path& path, InputFormat format) {
+  if (path == "-") return {};
+  const std::filesystem::path plain = without_compression(path);
+  std::vector<std::string> names;
+  if (format == InputFormat::mtx) names = {plain.string() + ".vocabulary.txt"};
+  if (format == InputFormat::uci) {
+    names = {path.string() + ".vocab", plain.string() + ".vocab"};
+    constexpr std::string_view kPrefix = "docword.";
+    if (const std::string name = plain.filename(); ascii_lower(name).starts_with(kPrefix))
+      names.push_back(plain.parent_path() / ("vocab." + name.substr(kPrefix.size())));
+  }
+  for (const std::string& name : names) {
+    for (const char* compression : {"", ".gz", ".bz2", ".xz", ".zst"}) {
+      if (std::error_code ignored; std::filesystem::exists(name + compression, ignored))
+        return name + compression;
     }
   }
-  return terms;
+  return {};
+}
+
+Dataset read_data(const std::filesystem::path& path, InputFormat format, bool transposed,
+                  std::optional<Index> columns, const Monitor& monitor) {
+  if (format == InputFormat::npz) return read_npz(path, transposed, monitor);
+  if (format == InputFormat::npy) return {read_npy(path, transposed, monitor)};
+  auto parsed = parse_text(path, format, transposed ? std::nullopt : columns, monitor);
+  return {checked(path, [&] {
+    return std::visit([&](auto& matrix) { return to_host(std::move(matrix), transposed); }, parsed);
+  })};
 }
 
 }  // namespace
 
 bool names_matrix(const std::filesystem::path& path, const std::string& format) {
-  const std::string extension = format_of(path, format);
+  const std::optional<InputFormat> found = find_format(path, format);
   std::error_code ignored;
-  return (extension == ".npy" || extension == ".npz") && !std::filesystem::is_directory(path, ignored);
+  return found && is_matrix(*found) && !std::filesystem::is_directory(path, ignored);
 }
 
 Dataset read_matrix(const std::filesystem::path& path, const MatrixReadOptions& options,
                     const Monitor& monitor) {
   if (!names_matrix(path, options.format)) {
     throw Error(ErrorKind::invalid_argument,
-                fmt::format("{} must be a .npy or .npz matrix", display_name(path)));
+                fmt::format("{} must be a matrix: .npy, .npz, .mtx, .svm or docword.*", display_name(path)));
   }
-  const auto read_npy = [&] {
-    AnyDenseMatrix dense =
-        NpyArray(read_bytes(path, monitor).view(), display_name(path)).matrix(options.transpose);
-    return Dataset{std::visit(
-        [&](auto& typed) { return checked(path, [&] { return HostMatrix(std::move(typed)); }); }, dense)};
-  };
-  Dataset data =
-      format_of(path, options.format) == ".npy" ? read_npy() : read_npz(path, options.transpose, monitor);
-  if (!options.vocabulary.empty()) {
-    auto terms = std::make_shared<TermLabels>(*data.terms);
-    terms->vocabulary = read_vocabulary(options.vocabulary, data.matrix.cols(), monitor);
-    data.terms = std::move(terms);
+  const InputFormat format = require_input_format(path, options.format);
+  const std::string term_file =
+      options.vocabulary.empty() && !options.transpose ? vocabulary_beside(path, format) : options.vocabulary;
+  if (term_file.empty()) return read_data(path, format, options.transpose, std::nullopt, monitor);
+
+  StringList vocabulary = read_term_list(term_file, monitor);
+  Dataset data = read_data(path, format, options.transpose, vocabulary.size(), monitor);
+  if (vocabulary.size() != data.matrix.cols()) {
+    throw Error(
+        ErrorKind::invalid_input,
+        fmt::format("{} has {} lines, but the matrix has {} columns (--transpose makes its rows the terms)",
+                    term_file, vocabulary.size(), data.matrix.cols()));
   }
+  auto terms = std::make_shared<TermLabels>(*data.terms);
+  terms->vocabulary = std::move(vocabulary);
+  data.terms = std::move(terms);
   return data;
 }
 

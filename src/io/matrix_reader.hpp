@@ -9,9 +9,9 @@
 namespace rankfold {
 
 struct MatrixReadOptions {
-  /// "npy" or "npz", or empty to go by the name.
+  /// Such as "mtx", or empty to go by the name.
   std::string format;
-  /// A file with a term per line, or empty.
+  /// A file with a term per line, or empty for the one beside the matrix, if there is one.
   std::string vocabulary;
   /// Whether the file's rows are terms.
   bool transpose = false;
@@ -20,7 +20,7 @@ struct MatrixReadOptions {
 /// Whether the format or, without one, the name is that of a matrix and not of text.
 bool names_matrix(const std::filesystem::path& path, const std::string& format);
 
-/// A dense .npy, or a sparse .npz as SciPy or rankfold saves it.
+/// Matrix Market, UCI bag-of-words, SVMlight, a dense .npy, or a sparse .npz as SciPy or rankfold saves it.
 Dataset read_matrix(const std::filesystem::path& path, const MatrixReadOptions& options,
                     const Monitor& monitor);
 

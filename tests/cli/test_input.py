@@ -1,12 +1,18 @@
 """Every way of storing the same documents gives scikit-learn's matrix, or a message that names the cause."""
 
 import bz2
+import csv
 import gzip
+import io
 import json
 import lzma
+import os
+import tarfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from conftest import TEXTS
@@ -14,6 +20,52 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 LINES = "\n".join(TEXTS) + "\n"
 RECORDS = "".join(json.dumps({"text": text or None}, ensure_ascii=False) + "\n" for text in TEXTS)
+NUMBERS = ["1", "2", "3", "4", "5"]
+# What a table must quote.
+AWKWARD = ['She said "hi, cats"', "two\nlines;\r\nthree\there", "", '"Rockets" fly', "back\\ slash\\"]
+IDS = ["a", 'b"1', "c", "d,2", "é"]
+
+
+def table(*rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def rows(header="id,text", **dialect):
+    return table(header.split(","), *zip(IDS, AWKWARD, strict=True), **dialect)
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", compression) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def tarred(files, links=()):
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text))
+        for name, target in links:
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = tarfile.SYMTYPE, target
+            archive.addfile(member)
+    return content.getvalue()
+
+
+def flipped(content, place):
+    changed = bytearray(content)
+    changed[place] ^= 1
+    return bytes(changed)
+
+
+def short_id(value):
+    return value if isinstance(value, str) and len(value) < 40 and "\n" not in value else ""
 
 
 @pytest.fixture
@@ -58,12 +110,106 @@ def test_newsgroups(expect_matrix, data_dir, name):
         ("crlf-bom.jsonl", (RECORDS + " \n\n").replace("\n", "\r\n").encode("utf-8-sig")),
         ("a.jsonl.bz2", bz2.compress(RECORDS.encode())),
         ("a.ndjson.xz", lzma.compress(RECORDS.encode())),
+        ("doubled-cr.txt", LINES.replace("\n", "\r\r\n").encode()),
+        ("padded.txt.gz", gzip.compress(LINES.encode()) + bytes(512)),
+        ("a.txt.zip", zipped({"a.txt": LINES, "__MACOSX/._a.txt": "\0"})),
+        ("lines.json", RECORDS.encode()),
+        ("strings.json", json.dumps([text or None for text in TEXTS]).encode("utf-8-sig")),
+        (
+            "objects.json",
+            json.dumps([{"n": [{"]": "}"}], " Text": text} for text in TEXTS], indent=2).encode(),
+        ),
+        ("only-words.json", json.dumps([{"stars": 5, "opinion": text} for text in TEXTS]).encode()),
+        ("one-column.csv", table(["text"], *([text] for text in TEXTS)).encode()),
+        ("unquoted-column.csv", ("Report\n\ntext\n" + LINES + "\n").encode()),
+        ("usual-name.csv", table(["title", "Review Body"], *(["x", text] for text in TEXTS)).encode()),
+        ("only-words.csv", table(["day", "opinion"], *(["1/2/2024", text] for text in TEXTS)).encode()),
+        ("from-r.csv", table(["", "text"], *(["1", text or "NA"] for text in TEXTS)).encode()),
+        ("a.csv.zip", zipped({"a.csv": table(["text", "n"], *([text, 1] for text in TEXTS))})),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=short_id,
 )
 def test_files(expect_matrix, tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
-    assert expect_matrix(tmp_path / name) == ["1", "2", "3", "4", "5"]
+    assert expect_matrix(tmp_path / name) == NUMBERS
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain.csv", rows()),
+        ("bom.csv", "\ufeff" + rows(quoting=csv.QUOTE_ALL)),
+        ("lf.csv", rows(lineterminator="\n").rstrip()),
+        ("semicolons.csv", rows(delimiter=";")),
+        ("tabs.csv", rows(delimiter="\t")),
+        ("plain.tsv", rows(delimiter="\t")),
+        ("sep.csv", "sep=:\r\n" + rows(delimiter=":")),
+        ("header.csv", rows(" ID ,Text\u00a0")),
+        ("title.csv", "Customer review,\r\n,\r\n" + rows("id,body")),
+        ("wide-title.csv", "Exported on May 1, 2024, by me\n\n" + rows()),
+        ("title-semicolons.csv", "Cats, rockets\n" + rows(delimiter=";")),
+        ("empty-rows.csv", "\n,\n" + rows(lineterminator="\r\n,\r\n \r\n")),
+        ("empty-columns.csv", rows(lineterminator=",,\r\n")),
+        ("ragged.csv", rows(lineterminator=",,\r\n").replace("text,,", "text")),
+        ("short-rows.csv", rows("id,text,note", quoting=csv.QUOTE_ALL)),
+        ("spaces.csv", rows(quoting=csv.QUOTE_ALL).replace('","', '" , "')),
+        ("joined.csv", rows().replace("c,", "\ufeffid,text\r\nc,")),
+        ("escapes.json", json.dumps([{"id": i, "text": text} for i, text in zip(IDS, AWKWARD, strict=True)])),
+        (
+            "from-jq.json",
+            "\n".join(
+                json.dumps({"id": i, "body": text}, indent=1) for i, text in zip(IDS, AWKWARD, strict=True)
+            ),
+        ),
+    ],
+    ids=short_id,
+)
+def test_records_keep_their_texts_and_ids(expect_matrix, tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode())
+    assert expect_matrix(tmp_path / name, texts=AWKWARD) == IDS
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [("a.csv", ['a 12" record', '"Cats" nap']), ("a.tsv", ['"Open quote', "cats, rockets", '"Orbit" now'])],
+)
+def test_stray_quotes_stand_where_they_leave_no_doubt(expect_matrix, tmp_path, name, texts):
+    delimiter = "," if name == "a.csv" else "\t"
+    (tmp_path / name).write_text("".join(f"n{delimiter}{text}\n" for text in ["text", *texts]))
+    expect_matrix(tmp_path / name, texts=texts)
+
+
+def test_a_record_is_not_taken_for_the_header(rankfold, expect_matrix, tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("kind,answer\nphoto,cats nap\ntext,rockets fly\ncomment,cats fly\n")
+    assert 'line 1: no obvious text column among ["kind", "answer"]' in rankfold.error("vectorize", path)
+    ids = expect_matrix(
+        path, "--text-field=ANSWER", "--id-field=kind", texts=["cats nap", "rockets fly", "cats fly"]
+    )
+    assert ids == ["photo", "text", "comment"]
+
+
+def test_a_spreadsheets_unicode_text_with_a_huge_cell(rankfold, expect_matrix, tmp_path):
+    texts = ['"café"\tcats\r\n' * 100_000, *TEXTS]
+    path = tmp_path / "a.tsv"
+    path.write_bytes(table(["n", "text"], *enumerate(texts), delimiter="\t").encode("utf-16"))
+    assert "--encoding" in rankfold.error("vectorize", path)
+    expect_matrix(path, "--encoding", "utf-16", texts=texts)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv.gz", "a.json", "a.zip", "a.tar"])
+def test_newsgroups_in_other_formats(expect_matrix, data_dir, tmp_path, name):
+    """Large enough to be read in many pieces."""
+    posts = pd.read_json(data_dir / "newsgroups4.jsonl", lines=True, dtype=False).sort_values("id")
+    files = {f"posts/{i}": text.encode() for i, text in zip(posts["id"], posts["text"], strict=True)}
+    path = tmp_path / name
+    if name == "a.json":
+        posts.to_json(path, orient="records")
+    elif name in ("a.zip", "a.tar"):
+        path.write_bytes((zipped if name == "a.zip" else tarred)(dict(reversed(files.items()))))
+    else:
+        posts.to_csv(path, sep="," if name == "a.csv" else "\t")
+    assert expect_matrix(path, texts=posts["text"]) == list(posts["id"])
 
 
 def test_standard_input(expect_matrix):
@@ -80,15 +226,60 @@ def test_other_encodings_must_be_named(rankfold, expect_matrix, tmp_path, encodi
     expect_matrix(path, "--encoding", encoding)
 
 
-def test_folder(rankfold, expect_matrix, tmp_path):
+FILES = ["a", "b.md", "c/empty.txt", "c/z.txt.gz", "é"]
+
+
+@pytest.fixture
+def folder(tmp_path):
     folder = tmp_path / "corpus"
-    names = ["a", "b.md", "c/empty.txt", "c/z.txt.gz", "d"]
-    for name, text in [*zip(names, TEXTS, strict=True), (".git/config", "hidden"), ("logo.png", "PNG\0")]:
+    others = [
+        (".git/config", "hidden"),
+        ("c/.DS_Store", "hidden"),
+        ("logo.png", "PNG\0"),
+        ("a.pdf", "%PDF-1.4"),
+    ]
+    for name, text in [*zip(FILES, TEXTS, strict=True), *others]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    return folder
+
+
+def test_folder(rankfold, expect_matrix, folder):
     (folder / "c" / "loop").symlink_to(folder)
-    assert expect_matrix(folder) == names
-    assert "skipped 1 binary file" in rankfold.run("vectorize", folder).stderr
+    assert expect_matrix(folder) == FILES
+    assert "skipped 2 binary files" in rankfold.run("vectorize", folder).stderr
+
+
+def test_binary_files_are_skipped_in_any_encoding(expect_matrix, tmp_path):
+    (tmp_path / "corpus").mkdir()
+    for number, text in zip(NUMBERS, TEXTS, strict=True):
+        (tmp_path / "corpus" / number).write_text(text, "utf-16")
+    (tmp_path / "corpus" / "logo.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0")
+    assert expect_matrix(tmp_path / "corpus", "--encoding", "utf-16") == NUMBERS
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "root"),
+    [("a.tar", "w", "corpus"), ("a.tgz", "w:gz", "."), ("a.tar.xz", "w:xz", "./data/.corpus")],
+)
+def test_a_tar_archive_is_its_folder(rankfold, expect_matrix, folder, tmp_path, name, mode, root):
+    (folder / "c" / "loop").symlink_to("..")
+    (folder / "linked").symlink_to("c")
+    (folder / "soft").symlink_to("c/../a")
+    os.link(folder / "a", folder / "hard")
+    with tarfile.open(tmp_path / name, mode) as archive:
+        archive.add(folder, root)
+    texts = [*TEXTS[:4], TEXTS[0], *TEXTS[2:4], TEXTS[0], TEXTS[4]]
+    assert expect_matrix(tmp_path / name, texts=texts) == expect_matrix(folder, texts=texts)
+    assert "skipped 2 binary files" in rankfold.run("vectorize", tmp_path / name).stderr
+
+
+@pytest.mark.parametrize("root", ["", "corpus/", "./"])
+def test_a_zip_archive_is_its_folder(expect_matrix, folder, tmp_path, root):
+    paths = sorted((path for path in folder.rglob("*") if path.is_file()), reverse=True)
+    files = {f"{root}{path.relative_to(folder)}": path.read_bytes() for path in paths}
+    (tmp_path / "a.zip").write_bytes(zipped({**files, "__MACOSX/": "", f"__MACOSX/{root}._a": "finder"}))
+    assert expect_matrix(tmp_path / "a.zip") == FILES
 
 
 def test_fields(expect_matrix, tmp_path):
@@ -126,12 +317,81 @@ def test_the_stop_words_are_scikit_learns():
         ("a.jsonl", b'{"text": 5}\n', "must be a string or null"),
         (
             "a.jsonl",
-            b'\n{"body": "x", "\\u001b[2J": 1}\n',
-            'line 2: no field "text" among ["body", "\\x1B[2J"]',
+            b'\n{"name": "x", "\\u001b[2J": "y"}\n',
+            'line 2: no obvious text field among ["name", "\\x1B[2J"]',
         ),
+        ("a.jsonl", b'{"text": "ok"}\n{"body": "x"}\n', 'line 2: no field "text" among ["body"]'),
+        ("a.jsonl", b'{"text": "ok"}\n{"text": "ok", "text": "other"}', 'the field "text" twice'),
+        (
+            "a.json",
+            b'[{"text": "ok"},\n{"text": "cut"',
+            "a.json, line 2: the record that begins here is never",
+        ),
+        ("a.json", b'["ok",\r\n"more",', "line 2: the array has no closing ]"),
+        ("a.json", b'["ok"\n"more"]', "line 2: a comma"),
+        ("a.json", b'["ok"]\n["more"]', "line 2: more follows"),
+        ("a.json", b'["ok",\n\n5]', "line 3: each element"),
+        ("a.json", b'{"description": "posts", "data": [{"text": "ok"}]}', "an array of records is needed"),
+        ("a.json", b'{"text": {"0": "ok"}}', 'orient="records"'),
+        ("a.csv", b"abstract,body\nxx,yy\n", 'more than one text column among ["abstract", "body"]'),
+        ("a.csv", b"1,cats nap\n2,rockets fly\n", 'no obvious text column among ["1", "cats nap"]'),
+        ("a.csv", b'id,text\n1,"ok\nok"\n2,cats, rockets\n', "a.csv, line 4: the row has 3 cells"),
+        ("a.csv", b"id,text\n1,cats, rockets\n2,cats, orbit\n", "line 2: the row has 3 cells"),
+        ("a.csv", b"id,text,n\n1,cats\nnap,5\n", "line 2: the row has 2 cells"),
+        ("a.csv", b'id,text\n1,ok\n2,"cats\n3,rockets\n', "line 3: a cell begins with a quote"),
+        ("a.csv", b'id,text\n1,"He said "hi" and\nleft, too"\n', "line 2: a cell begins with a quote"),
+        ("a.csv", b"id,text\r1,ok\r2,caf\xe9\r", "a.csv, line 3: byte 0xE9"),
+        ("a.csv", b"id,text\r\n", "a.csv has no documents"),
+        ("a.txt", b"ok\n" * 200_000 + b"\xff\n" + b"\xfe\n" * 200_000, "line 200001: byte 0xFF"),
+        ("a.txt.gz", flipped(gzip.compress(b"cats nap\n", compresslevel=0), -12), "wrong gzip checksum"),
+        ("a.txt.gz", gzip.compress(b"cats nap\n")[:-2], "a.txt.gz, line 2: the file is damaged or cut short"),
+        ("a.txt.gz", gzip.compress(b"cats nap\n") + b"more", "other bytes follow"),
+        ("a.txt.xz", lzma.compress(LINES.encode())[:-9], "damaged or cut short"),
+        ("a.txt.bz2", flipped(bz2.compress(LINES.encode()), 11), "damaged or cut short"),
+        ("a.tar", tarred({"a": b"cats", "b": b"nap"})[:1024], "cut short"),
+        ("a.tar", tarred({"a": b"cats", "b": b"nap"})[:1537], "not a whole tar or zip archive"),
+        ("a.tar", tarred({"a": b"cats"}, [("b", "../b")]), "a.tar/b is a link to ../b, which is not in"),
+        ("a.tar", tarred({}, [("a", "b"), ("b", "a")]), "leads in a circle"),
+        ("a.zip", zipped({"a": "cats nap"})[:-30], "not a whole tar or zip archive"),
+        ("a.zip", flipped(zipped({"a": "cats nap"}, zipfile.ZIP_STORED), 33), "CRC"),
+        ("a.zip", zipped({"a": "cats", "b": b"ok\ncaf\xe9"}), "a.zip/b, line 2: byte 0xE9"),
+        ("a.zip", zipped({"posts.csv": rows()}), "holds only posts.csv"),
+        ("a.csv.zip", zipped({"a.csv": rows(), "b.csv": rows()}), "holds 2"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=short_id,
 )
 def test_bad_input(rankfold, tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     assert cause in rankfold.error("nmf", tmp_path / name, "-k", 1)
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_the_limit_on_nesting(rankfold, tmp_path, name):
+    def nested(depth):
+        (tmp_path / name).write_text(
+            '{"text": "cats", "n": ' + "[" * (depth - 1) + "1" + "]" * (depth - 1) + "}"
+        )
+        return tmp_path / name
+
+    assert rankfold.json("vectorize", nested(1000))["documents"] == 1
+    for depth in (1001, 1_000_000):
+        assert "limit of 1000 levels" in rankfold.error("vectorize", nested(depth))
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "end"),
+    [
+        ("a.txt.gz", b"ok\n", b""),
+        ("a.csv.gz", b"id,text\n1,", b""),
+        ("a.json.gz", b'[\n"', b'"]'),
+        ("a.svm.gz", b"1 1:1\n", b""),
+    ],
+    ids=short_id,
+)
+def test_the_limit_on_a_line(rankfold, tmp_path, name, start, end):
+    (tmp_path / name).write_bytes(
+        gzip.compress(start) + gzip.compress(b"a" * 2**20) * 257 + gzip.compress(end)
+    )
+    message = rankfold.error("vectorize", tmp_path / name)
+    assert f"{name}, line 2:" in message
+    assert "limit of 256 MiB" in message

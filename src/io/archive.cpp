@@ -1,0 +1,108 @@
+#include "io/archive.hpp"
+
+#include <archive_entry.h>
+#include <fmt/core.h>
+
+#include <clocale>
+#include <optional>
+
+#include "base/parallel.hpp"
+#include "io/archive_handle.hpp"
+
+namespace rankfold {
+namespace {
+
+/// libarchive gives names in the thread's locale, and none at all for those that the "C" locale cannot spell.
+class Utf8Locale {
+ public:
+  Utf8Locale() {
+    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    previous_ = uselocale(utf8);
+  }
+  ~Utf8Locale() { uselocale(previous_); }
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+
+ private:
+  locale_t previous_;
+};
+
+std::string plain_name(std::string_view name) {
+  while (name.starts_with("./") || name.starts_with('/')) name.remove_prefix(1);
+  while (name.ends_with('/')) name.remove_suffix(1);
+  return std::string(name == "." ? "" : name);
+}
+
+/// Nothing for a device or a pipe.
+std::optional<ArchiveMember> describe(archive_entry* entry, const char* path, Index archive_bytes) {
+  const auto type = archive_entry_filetype(entry);
+  std::string link;
+  if (const char* original = archive_entry_hardlink(entry)) {
+    link = plain_name(original);
+  } else if (const char* target = archive_entry_symlink(entry); target != nullptr && type == AE_IFLNK) {
+    link = (std::filesystem::path(plain_name(path)).parent_path() / target).lexically_normal();
+    if (link.size() > 1 && link.ends_with('/')) link.pop_back();
+  } else if (type != AE_IFREG && type != AE_IFDIR) {
+    return std::nullopt;
+  }
+  // The declared size is believed only as far as the archive's own size makes it plausible.
+  return ArchiveMember{plain_name(path), type == AE_IFDIR, std::move(link),
+                       FileBytes(std::clamp<Index>(archive_entry_size(entry), 0, 8 * archive_bytes) + 1)};
+}
+
+using Members = std::vector<std::optional<ArchiveMember>>;
+
+/// Members `task`, `task + tasks` and so on.
+Members unpack_share(std::string_view bytes, Index task, Index tasks, const std::string& failure,
+                     const Monitor& monitor) {
+  const Utf8Locale locale;
+  const ArchiveHandle reader;
+  const auto require = [&](bool whole, std::string_view cause = {}) {
+    if (whole) return;
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("{} ({})", failure, cause.empty() ? reader.failure() : cause));
+  };
+  // Through the directory at the end, so that a file cut short between two members is noticed.
+  archive_read_support_format_zip_seekable(reader.get());
+  archive_read_support_format_tar(reader.get());
+  require(reader.open(bytes));
+  Members members;
+  for (Index number = 0;; ++number) {
+    archive_entry* entry = nullptr;
+    const int status = archive_read_next_header(reader.get(), &entry);
+    if (status == ARCHIVE_EOF) break;
+    require(status == ARCHIVE_OK || status == ARCHIVE_WARN);
+    if (number % tasks != task) continue;
+    const char* path = archive_entry_pathname(entry);
+    require(path != nullptr);
+    require(archive_entry_is_encrypted(entry) == 0, "it needs a password; unpack it first");
+    std::optional<ArchiveMember>& member = members.emplace_back(describe(entry, path, std::ssize(bytes)));
+    if (!member) continue;
+    const Index room = std::ssize(member->content.spare());
+    require(reader.read_member(member->content, std::ssize(bytes), monitor));
+    // Or many members could each hold on to the memory that they only declared.
+    require(std::ssize(member->content.view()) + 1 >= room, "a member is shorter than it declares");
+  }
+  // libarchive takes the end of the file for the empty block that ends a tar archive.
+  const bool is_tar = (archive_format(reader.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+  require(!is_tar || archive_read_header_position(reader.get()) < std::ssize(bytes), "it is cut short");
+  return members;
+}
+
+}  // namespace
+
+std::vector<ArchiveMember> unpack(std::string_view bytes, const std::string& name, const char* kind,
+                                  const Monitor& monitor) {
+  // Each task reads every header, which repays only where there is inflating to share.
+  const Index tasks = bytes.starts_with("PK\3\4") ? task_count(std::ssize(bytes), Index{1} << 18) : 1;
+  const std::string failure = fmt::format("cannot read {}: it is not a whole {}", name, kind);
+  std::vector<Members> shares(tasks);
+  parallel_for(tasks, [&](Index task) { shares[task] = unpack_share(bytes, task, tasks, failure, monitor); });
+  std::vector<ArchiveMember> members;
+  for (Index number = 0; number / tasks < std::ssize(shares[number % tasks]); ++number) {
+    if (auto& member = shares[number % tasks][number / tasks]) members.push_back(std::move(*member));
+  }
+  return members;
+}
+
+}  // namespace rankfold

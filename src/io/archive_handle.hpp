@@ -1,0 +1,45 @@
+#pragma once
+
+#include <archive.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "io/file_bytes.hpp"
+
+namespace rankfold {
+
+/// How much to decompress between two chances to cancel.
+inline constexpr Index kBytesPerStep = Index{4} << 20;
+
+/// A libarchive reader of bytes in memory.
+class ArchiveHandle {
+ public:
+  [[nodiscard]] archive* get() const { return reader_.get(); }
+
+  [[nodiscard]] bool open(std::string_view bytes) const {
+    return archive_read_open_memory(get(), bytes.data(), bytes.size()) == ARCHIVE_OK;
+  }
+
+  /// Appends the present member, and returns whether it was whole. `total` is the archive's size.
+  [[nodiscard]] bool read_member(FileBytes& content, Index total, const Monitor& monitor) const {
+    for (;;) {
+      monitor.progress("reading", archive_filter_bytes(get(), -1), total);
+      const std::span<char> spare = content.spare();
+      const Index count = archive_read_data(get(), spare.data(), std::min(std::ssize(spare), kBytesPerStep));
+      if (count <= 0) return count == 0;
+      content.grow(count);
+    }
+  }
+
+  [[nodiscard]] std::string_view failure() const {
+    const char* cause = archive_error_string(get());
+    const std::string_view text = cause != nullptr ? cause : "bad data";
+    return text.substr(0, text.find('\n'));
+  }
+
+ private:
+  std::unique_ptr<archive, decltype(&archive_read_free)> reader_{archive_read_new(), archive_read_free};
+};
+
+}  // namespace rankfold

@@ -1,0 +1,85 @@
+#include "io/decompress.hpp"
+
+#include <fmt/core.h>
+#include <isa-l/igzip_lib.h>
+
+#include <algorithm>
+
+#include "io/archive_handle.hpp"
+#include "io/lines.hpp"
+
+namespace rankfold {
+namespace {
+
+constexpr std::string_view kGzipMagic = "\x1F\x8B\x08";
+
+/// What text commonly shrinks by. A buffer that proves too small is doubled.
+constexpr Index kUsualRatio = 4;
+
+[[noreturn]] void fail(const std::string& name, const FileBytes& so_far, std::string_view cause) {
+  fail_at_line(name, line_after(so_far.view()), fmt::format("the file is damaged or cut short ({})", cause));
+}
+
+/// Not through libarchive, which does not verify gzip's checksum.
+FileBytes gunzip(std::string_view stored, const std::string& name, const Monitor& monitor) {
+  FileBytes bytes(kUsualRatio * std::ssize(stored));
+  const auto state = std::make_unique<inflate_state>();
+  std::string_view rest = stored;
+  // Files that were joined with cat, or written by bgzip, have many members.
+  while (rest.starts_with(kGzipMagic)) {
+    isal_inflate_init(state.get());
+    state->crc_flag = ISAL_GZIP;
+    while (state->block_state != ISAL_BLOCK_FINISH) {
+      monitor.progress("reading", rest.data() - stored.data(), std::ssize(stored));
+      const std::span<char> spare = bytes.spare();
+      const Index offered = std::min(std::ssize(rest), kBytesPerStep);
+      const Index room = std::min(std::ssize(spare), kBytesPerStep);
+      state->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(rest.data()));
+      state->avail_in = offered;
+      state->next_out = reinterpret_cast<std::uint8_t*>(spare.data());
+      state->avail_out = room;
+      const int status = isal_inflate(state.get());
+      if (status < 0)
+        fail(name, bytes, status == ISAL_INCORRECT_CHECKSUM ? "wrong gzip checksum" : "bad gzip data");
+      bytes.grow(room - state->avail_out);
+      rest.remove_prefix(offered - state->avail_in);
+      const bool stalled = offered == state->avail_in && room == state->avail_out;
+      if (stalled && state->block_state != ISAL_BLOCK_FINISH) fail(name, bytes, "the gzip data ends early");
+    }
+  }
+  if (rest.find_first_not_of('\0') != std::string_view::npos)
+    fail(name, bytes, "other bytes follow the gzip data");
+  return bytes;
+}
+
+/// Spares the many small files of a folder the cost of asking libarchive.
+bool may_be_compressed(std::string_view bytes) {
+  constexpr std::string_view kZstdSkippableFrame = "\x2A\x4D\x18";
+  return bytes.starts_with("BZh") || bytes.starts_with("\xFD\x37zXZ") ||
+         bytes.starts_with("\x28\xB5\x2F\xFD") ||
+         (!bytes.empty() && bytes.substr(1).starts_with(kZstdSkippableFrame));
+}
+
+}  // namespace
+
+FileBytes decompress(FileBytes stored, const std::string& name, const Monitor& monitor) {
+  const std::string_view input = stored.view();
+  if (input.starts_with(kGzipMagic)) return gunzip(input, name, monitor);
+  if (!may_be_compressed(input)) return stored;
+
+  const ArchiveHandle reader;
+  archive_read_support_filter_bzip2(reader.get());
+  archive_read_support_filter_xz(reader.get());
+  archive_read_support_filter_zstd(reader.get());
+  archive_read_support_format_empty(reader.get());
+  archive_read_support_format_raw(reader.get());
+  FileBytes bytes(kUsualRatio * std::ssize(input));
+  archive_entry* entry = nullptr;
+  const int header = reader.open(input) ? archive_read_next_header(reader.get(), &entry) : ARCHIVE_FATAL;
+  if (header == ARCHIVE_EOF) return bytes;
+  if (header != ARCHIVE_OK || !reader.read_member(bytes, std::ssize(input), monitor))
+    fail(name, bytes, reader.failure());
+  return bytes;
+}
+
+}  // namespace rankfold

@@ -1,0 +1,42 @@
+// Which column of a table, or field of a JSON record, holds the text, and which the id.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/corpus_reader.hpp"
+
+namespace rankfold {
+
+struct Field {
+  std::string name;
+  /// False if the values seen are only numbers, dates and the like.
+  bool has_words = true;
+};
+
+/// How surely a name is that of the text.
+enum class NameMatch { none, last_word, usual, exact };
+
+/// `wanted` is --text-field, or empty.
+NameMatch match_text_name(std::string_view name, const std::string& wanted);
+
+/// The name without its letter case, and without spaces of any kind at its ends.
+std::string fold_name(std::string_view name);
+
+/// Whether there is a letter, or anything beyond ASCII.
+bool has_letters(std::string_view text);
+
+struct FieldChoice {
+  Index text = 0;
+  std::optional<Index> id;
+};
+
+/// `noun` is "column" or "field". Errors name that line of the file `name`, and list the fields.
+FieldChoice choose_fields(const std::vector<Field>& fields, const ReadOptions& options, const char* noun,
+                          const std::string& name, Index line);
+
+/// Such as ["id", "body"].
+std::string list_fields(const std::vector<Field>& fields);
+
+}  // namespace rankfold

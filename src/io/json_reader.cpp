@@ -1,0 +1,206 @@
+#include "io/json_reader.hpp"
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include "base/parallel.hpp"
+#include "io/field_choice.hpp"
+#include "io/json_records.hpp"
+#include "io/limits.hpp"
+
+namespace rankfold {
+namespace {
+
+namespace dom = simdjson::dom;
+
+static_assert(FileBytes::kPadding >= simdjson::SIMDJSON_PADDING);
+
+/// How many records show which field holds the text.
+constexpr Index kSampleRecords = 50;
+
+std::string cause_of(simdjson::error_code error, std::string_view source) {
+  if (error == simdjson::STRING_ERROR)
+    return "a string has a bad escape, such as half of a surrogate pair (\\ud83d alone)";
+  if (error == simdjson::NUMBER_ERROR)
+    return "a number is malformed or beyond 64 bits; put a long id in quotes";
+  if (error == simdjson::DEPTH_ERROR)
+    return fmt::format("the record is nested deeper than the limit of {} levels", kMaxJsonDepth);
+  if (source == "NaN" || source.find(": NaN") != std::string_view::npos ||
+      source.find(":NaN") != std::string_view::npos)
+    return "JSON has no NaN; write null instead";
+  if (source == "{" || source == "[") return "JSON Lines has a whole object on each line; say --format json";
+  if (source.starts_with('/') || source.starts_with('#')) return "JSON has no comments";
+  return fmt::format("not one whole JSON object ({})", simdjson::error_message(error));
+}
+
+std::vector<Field> fields_of(dom::object record) {
+  std::vector<Field> fields;
+  for (const auto& member : record) fields.push_back({std::string(member.key), false});
+  return fields;
+}
+
+struct FieldNames {
+  std::string text;
+  std::string id;
+};
+
+class RecordParser {
+ public:
+  RecordParser(const std::string& name, const ReadOptions& options, bool in_array)
+      : name_(name), options_(options), in_array_(in_array) {
+    if (parser_.allocate(0, kMaxJsonDepth + 1) != simdjson::SUCCESS) throw std::bad_alloc();
+  }
+
+  /// The first record's fields are the candidates, and the first few records show which have words.
+  FieldNames choose_names(std::span<const JsonRecord> records) {
+    std::vector<Field> fields;
+    Index line = 0;
+    for (const JsonRecord& record : records.first(std::min(std::ssize(records), kSampleRecords))) {
+      dom::object object;
+      if (parse(record).get(object) != simdjson::SUCCESS) continue;
+      if (line == 0) {
+        line = record.line;
+        fields = fields_of(object);
+        if (records.size() == 1 && !in_array_) refuse_wrapper(object);
+      }
+      note_words(object, fields);
+    }
+    if (line == 0) return {};
+    const FieldChoice choice = choose_fields(fields, options_, "field", name_, line);
+    return {fields[choice.text].name, choice.id ? fields[*choice.id].name : "id"};
+  }
+
+  /// Appends the record's text, which it writes at `place`, and its id.
+  void read(const JsonRecord& record, const FieldNames& names, char* place, Corpus& corpus) {
+    const dom::element root = parse(record);
+    std::string_view text;
+    std::optional<dom::element> id;
+    if (dom::object object; root.get(object) == simdjson::SUCCESS) {
+      text = text_of(object, names.text);
+      id = find(object, names.id);
+      if (!id && !options_.id_field.empty()) fail_for_field(object, names.id, "--id-field");
+    } else if (!in_array_) {
+      fail("JSON Lines needs an object, in braces, on each line; for one array, say --format json");
+    } else if (!root.is_null() && root.get(text) != simdjson::SUCCESS) {
+      fail("each element of the array must be an object, a string or null");
+    } else if (!root.is_null() && !(options_.text_field + options_.id_field).empty()) {
+      fail("this element is a string, so it has no field for --text-field or --id-field");
+    }
+    // The parser holds its own copy by now, and escapes never make a string longer.
+    std::ranges::copy(text, place);
+    corpus.texts.emplace_back(place, text.size());
+    if (!id || id->is_null()) return corpus.ids.push_back(fmt::format_int(record.number).c_str());
+    std::string_view spelt;
+    id->get(spelt) == simdjson::SUCCESS ? corpus.ids.push_back(spelt)
+                                        : corpus.ids.push_back(simdjson::minify(*id));
+  }
+
+ private:
+  dom::element parse(const JsonRecord& record) {
+    line_ = record.line;
+    if (std::ssize(record.source) > kMaxLineBytes) fail(too_long("the record"));
+    dom::element root;
+    if (const auto error = parser_.parse(record.source.data(), record.source.size(), false).get(root)) {
+      if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+      fail(cause_of(error, record.source));
+    }
+    return root;
+  }
+
+  static void note_words(dom::object object, std::vector<Field>& fields) {
+    auto field = fields.begin();
+    for (const auto& member : object) {
+      if (field == fields.end() || field->name != member.key) return;
+      std::string_view value;
+      const bool is_string = member.value.get(value) == simdjson::SUCCESS;
+      // The text might be inside a list or an object, so no other field is obvious beside one.
+      (field++)->has_words |=
+          is_string ? has_letters(value) : member.value.is_array() || member.value.is_object();
+    }
+  }
+
+  /// A file such as {"description": "…", "data": […]} is not one document.
+  void refuse_wrapper(dom::object object) const {
+    if (object[options_.text_field.empty() ? "text" : options_.text_field].is_string()) return;
+    for (const auto& member : object) {
+      if (!member.value.is_array() && !member.value.is_object()) continue;
+      fail(
+          fmt::format("the file is one object, of {}, but an array of records is needed (in pandas, "
+                      "orient=\"records\")",
+                      list_fields(fields_of(object))));
+    }
+  }
+
+  [[nodiscard]] std::optional<dom::element> find(dom::object record, const std::string& name) const {
+    std::optional<dom::element> found;
+    for (const auto& member : record) {
+      if (member.key != name) continue;
+      if (found) fail(fmt::format("the record has the field {} twice", excerpt(name)));
+      found = member.value;
+    }
+    return found;
+  }
+
+  [[nodiscard]] std::string_view text_of(dom::object record, const std::string& name) const {
+    const std::optional<dom::element> field = find(record, name);
+    if (!field) fail_for_field(record, name, "--text-field");
+    std::string_view text;
+    if (!field->is_null() && field->get(text) != simdjson::SUCCESS)
+      fail(fmt::format("the field {} must be a string or null", excerpt(name)));
+    return text;
+  }
+
+  [[noreturn]] void fail(const std::string& cause) const { fail_at_line(name_, line_, cause); }
+
+  [[noreturn]] void fail_for_field(dom::object record, const std::string& field, const char* option) const {
+    fail(fmt::format("no field {} among {}; give every record one, or choose another with {}",
+                     excerpt(field.empty() ? "text" : field), list_fields(fields_of(record)), option));
+  }
+
+  const std::string& name_;
+  const ReadOptions& options_;
+  bool in_array_;
+  dom::parser parser_;
+  Index line_ = 0;
+};
+
+Corpus parse_records(FileBytes& file, const std::vector<JsonRecord>& records, bool in_array,
+                     const std::string& name, const ReadOptions& options, const Monitor& monitor) {
+  const FieldNames names = RecordParser(name, options, in_array).choose_names(records);
+  const Index tasks = divide_up(std::ssize(file.view()), Index{1} << 19);
+  std::vector<Corpus> parts(tasks);
+  parallel_for(tasks, [&](Index task) {
+    monitor.progress("reading", task, tasks);
+    RecordParser parser(name, options, in_array);
+    Corpus part;
+    const Range share = even_share(std::ssize(records), task, tasks);
+    for (Index i = share.begin; i < share.end; ++i)
+      parser.read(records[i], names, file.writable(records[i].source), part);
+    parts[task] = std::move(part);
+  });
+
+  Corpus corpus;
+  corpus.texts.reserve(records.size());
+  for (const Corpus& part : parts) {
+    corpus.texts.insert(corpus.texts.end(), part.texts.begin(), part.texts.end());
+    corpus.ids.append(part.ids);
+  }
+  return corpus;
+}
+
+}  // namespace
+
+Corpus parse_json_lines(FileBytes& file, const std::string& name, const ReadOptions& options,
+                        const Monitor& monitor) {
+  return parse_records(file, split_json_lines(file.view()), false, name, options, monitor);
+}
+
+Corpus parse_json(FileBytes& file, const std::string& name, const ReadOptions& options,
+                  const Monitor& monitor) {
+  const std::string_view text = file.view();
+  const bool is_array =
+      text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size())).starts_with('[');
+  return parse_records(file, split_json({name, text}), is_array, name, options, monitor);
+}
+
+}  // namespace rankfold

@@ -1,0 +1,129 @@
+#include "io/table_header.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "io/file_names.hpp"
+
+namespace rankfold {
+namespace {
+
+constexpr Index kSampleRows = 64;
+
+/// Enough for any header, and it keeps the refusal of a huge row quick.
+constexpr Index kSampleCells = Index{1} << 16;
+
+struct SampleRow {
+  Row cells;
+  Index width = 0;
+  bool follows_gap = false;
+  const char* start = nullptr;
+  std::string_view below;
+};
+
+/// The first filled rows.
+std::vector<SampleRow> sample_rows(std::string_view text, char delimiter) {
+  std::vector<SampleRow> rows;
+  RowScanner scanner(text, delimiter);
+  Index cells = 0;
+  for (bool gap = false; std::ssize(rows) < kSampleRows && cells < kSampleCells;) {
+    SampleRow row{.follows_gap = gap, .start = scanner.rest().data()};
+    if (!scanner.next(row.cells)) break;
+    row.width = filled_width(row.cells);
+    row.below = scanner.rest();
+    gap = row.width == 0;
+    if (gap) continue;
+    cells += std::ssize(row.cells);
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+/// The commonest, and of equally common ones the last to come, since titles come first.
+Index usual_width(const std::vector<SampleRow>& rows) {
+  std::map<Index, Index> counts;
+  Index usual = 0;
+  for (const SampleRow& row : rows) {
+    if (const Index count = ++counts[row.width]; count >= counts[usual]) usual = row.width;
+  }
+  return usual;
+}
+
+NameMatch best_match(const Row& row, const ReadOptions& options) {
+  NameMatch best = NameMatch::none;
+  for (const Cell& cell : row) best = std::max(best, match_text_name(cell.text, options.text_field));
+  return best;
+}
+
+/// Whether a row that names the text column is the header even though a title above it is as wide. It might
+/// be a record with "text" as one of its values.
+bool stands_out(const SampleRow& row) {
+  const auto is_id = [](const Cell& cell) { return fold_name(cell.text) == "id"; };
+  const auto is_number = [](const Cell& cell) { return !trim(cell.text).empty() && !has_letters(cell.text); };
+  return std::ranges::none_of(row.cells, is_number) &&
+         (row.width == 1 || row.follows_gap || std::ranges::any_of(row.cells, is_id));
+}
+
+struct Candidate {
+  TableHeader header;
+  /// Greater is likelier.
+  std::tuple<bool, bool, NameMatch, Index> evidence;
+};
+
+/// The first row that names the text column and can be a header or, without one, the first of full width.
+std::pair<Index, NameMatch> header_row(const std::vector<SampleRow>& rows, const ReadOptions& options) {
+  const Index usual = usual_width(rows);
+  Index best =
+      std::ranges::find_if(rows, [&](const SampleRow& row) { return row.width >= usual; }) - rows.begin();
+  NameMatch best_name = NameMatch::none;
+  for (Index i = 0, widest = 0; i < std::ssize(rows) && best_name < NameMatch::usual; ++i) {
+    const SampleRow& row = rows[i];
+    const NameMatch name = best_match(row.cells, options);
+    const bool can_head = row.width > widest || (name == NameMatch::exact && stands_out(row));
+    // Rows that are too wide for a header of several columns are errors to report, and do not make it a
+    // title.
+    if (can_head && name > best_name && (row.width >= usual || (row.width > 1 && name == NameMatch::exact))) {
+      best = i;
+      best_name = name;
+    }
+    widest = std::max(widest, row.width);
+  }
+  return {best, best_name};
+}
+
+Candidate try_delimiter(std::string_view text, char delimiter, const ReadOptions& options) {
+  const std::vector<SampleRow> rows = sample_rows(text, delimiter);
+  if (rows.empty()) return {{.delimiter = delimiter, .body = text}};
+  const auto [place, name] = header_row(rows, options);
+  const SampleRow& row = rows[place];
+  const Index width = std::ssize(row.cells);
+  TableHeader header{width > 1 ? delimiter : kNoDelimiter, {}, row.start, row.below};
+  for (const Cell& cell : row.cells) header.columns.push_back({std::string(cell.text), false});
+  Index fitting = 0;
+  for (Index i = place + 1; i < std::ssize(rows); ++i) {
+    const Row& cells = rows[i].cells;
+    fitting += std::ssize(cells) == width ? 1 : 0;
+    for (Index col = 0; col < std::min(width, std::ssize(cells)); ++col)
+      header.columns[col].has_words |= has_letters(cells[col].text);
+  }
+  const bool is_regular = fitting > 1 && 5 * fitting >= 4 * (std::ssize(rows) - place - 1);
+  return {std::move(header), {width > 1 && name != NameMatch::none, width > 1 && is_regular, name, width}};
+}
+
+}  // namespace
+
+TableHeader find_header(std::string_view text, char usual_delimiter, const ReadOptions& options) {
+  // Excel's way to name the delimiter.
+  if (text.size() > 5 && ascii_lower(text.substr(0, 4)) == "sep=" && is_line_break(text[5]) && text[4] != '"')
+    return try_delimiter(text.substr(5), text[4], options).header;
+  Candidate best = try_delimiter(text, usual_delimiter, options);
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    if (delimiter == usual_delimiter) continue;
+    if (Candidate other = try_delimiter(text, delimiter, options); other.evidence > best.evidence)
+      best = std::move(other);
+  }
+  return std::move(best.header);
+}
+
+}  // namespace rankfold

@@ -1,0 +1,143 @@
+#include "io/table_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/parallel.hpp"
+#include "io/decode.hpp"
+#include "io/limits.hpp"
+#include "io/table_header.hpp"
+
+namespace rankfold {
+namespace {
+
+constexpr Index kRowsPerReport = 4096;
+
+/// Writes `text` to `target`, which may be its own start, with each pair of quotes as one.
+std::string_view undouble_quotes(std::string_view text, char* target) {
+  char* end = target;
+  while (!text.empty()) {
+    const std::size_t run = std::min(text.find('"'), text.size() - 1) + 1;
+    std::memmove(end, text.data(), run);
+    end += run;
+    text.remove_prefix(std::min(run + 1, text.size()));
+  }
+  return {target, end};
+}
+
+/// How R, spreadsheets and databases write a missing value.
+bool is_null(const Cell& cell) {
+  return !cell.is_quoted &&
+         (cell.text == "NA" || cell.text == "#N/A" || cell.text == "NULL" || cell.text == "\\N");
+}
+
+/// Gathers the documents of the rows below a header.
+class Documents {
+ public:
+  Documents(const NamedText& table, const TableHeader& header, const FieldChoice& choice)
+      : table_(table), header_(header), choice_(choice), width_(std::ssize(header.columns)) {}
+
+  void add(const Row& row, const char* start) {
+    if (filled_width(row) == 0) {
+      // With one column, an empty text has no other spelling than a blank line. Those at the end are padding.
+      if (width_ > 1) return;
+      if (!row[0].is_quoted) return void(++blank_lines_);
+    }
+    if (repeats_header(row)) return;
+    if (std::ssize(row) != width_) check_ragged(row, start);
+    for (; blank_lines_ > 0; --blank_lines_) push({std::string_view(start, 0)}, {});
+    const Cell& text = row[choice_.text];
+    if (std::ssize(text.text) > kMaxLineBytes) table_.fail(start, too_long("the text"));
+    push(is_null(text) ? Cell{text.text.substr(0, 0)} : text, choice_.id ? row[*choice_.id] : Cell());
+  }
+
+  /// Only now is the file changed, since errors count its lines.
+  Corpus finish(FileBytes& file) {
+    parallel_ranges(std::ssize(with_quotes_), 256, [&](Range share) {
+      for (Index i = share.begin; i < share.end; ++i) {
+        std::string_view& text = corpus_.texts[with_quotes_[i]];
+        text = undouble_quotes(text, file.writable(text));
+      }
+    });
+    return std::move(corpus_);
+  }
+
+ private:
+  void push(const Cell& text, const Cell& id) {
+    if (text.has_doubled_quotes) with_quotes_.push_back(std::ssize(corpus_.texts));
+    corpus_.texts.push_back(text.text);
+    std::string spelt(trim(id.text));
+    if (id.has_doubled_quotes) spelt.resize(undouble_quotes(spelt, spelt.data()).size());
+    corpus_.ids.push_back(spelt.empty() ? fmt::format_int(corpus_.texts.size()).c_str()
+                                        : std::string_view(spelt));
+  }
+
+  /// As in files that were joined.
+  [[nodiscard]] bool repeats_header(const Row& row) const {
+    return width_ > 1 && std::ranges::equal(row, header_.columns, [](const Cell& cell, const Field& column) {
+             return without_byte_order_mark(cell.text) == column.name;
+           });
+  }
+
+  /// Empty cells may be added or left off at the end, as long as the text is surely whole.
+  void check_ragged(const Row& row, const char* start) const {
+    const Index cells = std::ssize(row);
+    const bool text_is_whole =
+        cells > choice_.text + 1 || (cells == choice_.text + 1 && row.back().is_quoted);
+    if (cells > width_ ? filled_width(row) <= width_ : text_is_whole && cells > choice_.id.value_or(0))
+      return;
+    table_.fail(
+        start,
+        fmt::format("the row has {} cell{}, but the header has {}; {}", cells, cells == 1 ? "" : "s", width_,
+                    cells > width_ ? "put quotes around a cell that holds the delimiter"
+                                   : "put quotes around a cell that holds a line break, and remove "
+                                     "any notes from the table"));
+  }
+
+  const NamedText& table_;
+  const TableHeader& header_;
+  FieldChoice choice_;
+  Index width_;
+  Index blank_lines_ = 0;
+  Corpus corpus_;
+  std::vector<Index> with_quotes_;
+};
+
+void require_end(const NamedText& table, const RowScanner& scanner) {
+  if (scanner.rest().empty()) return;
+  table.fail(scanner.rest().data(),
+             "a cell begins with a quote that does not close at its end; write each quote inside a quoted "
+             "cell twice");
+}
+
+}  // namespace
+
+Corpus parse_table(FileBytes& file, const std::string& name, char usual_delimiter, const ReadOptions& options,
+                   const Monitor& monitor) {
+  const NamedText table{name, file.view()};
+  file.data()[table.text.size()] = '\0';
+  const TableHeader header = find_header(table.text, usual_delimiter, options);
+  RowScanner scanner(header.body, header.delimiter);
+  Row row;
+  if (header.columns.empty()) {
+    while (scanner.next(row)) continue;
+    require_end(table, scanner);
+    return {};
+  }
+  Documents documents(
+      table, header,
+      choose_fields(header.columns, options, "column", name, line_after({table.text.data(), header.start})));
+  for (Index count = 0;; ++count) {
+    const char* start = scanner.rest().data();
+    if (count % kRowsPerReport == 0)
+      monitor.progress("reading", start - table.text.data(), std::ssize(table.text));
+    if (!scanner.next(row)) break;
+    documents.add(row, start);
+  }
+  require_end(table, scanner);
+  return documents.finish(file);
+}
+
+}  // namespace rankfold

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "io/lines.hpp"
+
+namespace rankfold {
+
+struct Cell {
+  /// Without the quotes around it. Those inside a quoted cell are still doubled.
+  std::string_view text;
+  bool is_quoted = false;
+  bool has_doubled_quotes = false;
+};
+
+using Row = std::vector<Cell>;
+
+/// The number of cells up to the last that is not blank.
+Index filled_width(const Row& row);
+
+/// Makes each line one cell.
+inline constexpr char kNoDelimiter = '\n';
+
+/// Splits delimited text into rows, as RFC 4180 does, and lets unambiguous stray quotes stand.
+class RowScanner {
+ public:
+  /// A NUL must follow `text`.
+  RowScanner(std::string_view text, char delimiter) : rest_(text), stops_{delimiter, '\n', '\r', '\0'} {}
+
+  /// False at the end of the text, and at a cell whose quotes are broken.
+  bool next(Row& row);
+
+  /// What has not been read: from a row's start or, after a failure, from the broken cell.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+ private:
+  [[nodiscard]] bool ends_cell(std::size_t at) const;
+  std::optional<Cell> take_cell();
+
+  std::string_view rest_;
+  std::array<char, 4> stops_;
+};
+
+}  // namespace rankfold
