@@ -16,10 +16,12 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS text/stop-words-e
 file(READ text/stop-words-english.txt stop_words)
 file(CONFIGURE OUTPUT generated/stop_words_english.inc CONTENT "R\"(${stop_words})\"\n")
 rankfold_library(text
-  SOURCES text/ascii_scan.cpp text/counts.cpp text/stop_words.cpp text/term_limits.cpp text/unicode_words.cpp text/vectorize.cpp
+  SOURCES text/ascii_scan.cpp text/counts.cpp text/document_counter.cpp text/known_terms.cpp text/ranks.cpp
+          text/stems.cpp text/stop_words.cpp text/term_limits.cpp text/term_table.cpp text/tokenizer.cpp
+          text/unicode_words.cpp text/vectorize.cpp
           text/vocabulary.cpp text/weighting.cpp
   PUBLIC rankfold_base
-  PRIVATE rankfold_highway hwy::hwy_contrib ICU::uc tsl::robin_map)
+  PRIVATE rankfold_highway hwy::hwy_contrib ICU::uc tsl::robin_map ${STEMMER_LIBRARY})
 target_include_directories(rankfold_text PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_subdirectory(io)

@@ -56,6 +56,9 @@ typedef struct rankfold_context_options {
   int (*on_progress)(void* user, const char* phase, int64_t done, int64_t total);
   void (*on_warning)(void* user, const char* message);
   void* user;
+  /* The most bytes that the process may hold. A step that would need more is refused, as it is with 0 when
+   * the machine or the cgroup lacks the room. */
+  int64_t memory;
 } rankfold_context_options;
 
 RANKFOLD_API void rankfold_context_options_init(rankfold_context_options* options, size_t size);
@@ -134,6 +137,19 @@ typedef enum rankfold_weighting {
   RANKFOLD_BM25 = 5
 } rankfold_weighting;
 
+typedef struct rankfold_term_limits {
+  size_t size;
+  /* The fewest and the most documents that may have a term, each as a number or as a share. */
+  double min_df;
+  double max_df;
+  int32_t min_df_is_share;
+  int32_t max_df_is_share;
+  /* Keeps this many of the commonest terms, and the earlier column among equals. 0 keeps all. */
+  int64_t max_terms;
+} rankfold_term_limits;
+
+RANKFOLD_API void rankfold_term_limits_init(rankfold_term_limits* limits, size_t size);
+
 typedef struct rankfold_text_options {
   size_t size;
   rankfold_weighting weighting;
@@ -141,6 +157,16 @@ typedef struct rankfold_text_options {
   const char* stop_words;
   /* If not NULL, the words themselves, in place of `stop_words`. */
   const char* stop_word_text;
+  /* Terms are runs of this many words, both 1 by default. Stop words are taken out first. */
+  int32_t shortest_ngram;
+  int32_t longest_ngram;
+  int32_t strip_accents;
+  /* NULL, or a Snowball language such as "english". Each stem is shown as its commonest form. */
+  const char* stem;
+  /* NULL, or the path of a file with a term per line, which fixes the columns. */
+  const char* vocabulary;
+  /* NULL for none. */
+  const rankfold_term_limits* limits;
 } rankfold_text_options;
 
 RANKFOLD_API void rankfold_text_options_init(rankfold_text_options* options, size_t size);
@@ -218,7 +244,11 @@ typedef struct rankfold_vocabulary rankfold_vocabulary;
 
 /* Terms travel together, in column order and each followed by a NUL. `bytes` is their length in all. */
 RANKFOLD_API const char* rankfold_matrix_terms(const rankfold_matrix* matrix, size_t* bytes);
-RANKFOLD_API rankfold_status rankfold_vocabulary_create(const char* terms, size_t bytes,
+
+/* The terms are taken as they are. Text will be counted by the stop words, n-grams, accents and stemmer of
+ * `options`, which may be NULL. */
+RANKFOLD_API rankfold_status rankfold_vocabulary_create(rankfold_context* context, const char* terms,
+                                                        size_t bytes, const rankfold_text_options* options,
                                                         rankfold_vocabulary** vocabulary);
 RANKFOLD_API void rankfold_vocabulary_free(rankfold_vocabulary* vocabulary);
 
@@ -226,18 +256,7 @@ RANKFOLD_API void rankfold_vocabulary_free(rankfold_vocabulary* vocabulary);
 RANKFOLD_API rankfold_status rankfold_count(rankfold_context* context, const rankfold_corpus* corpus,
                                             const rankfold_vocabulary* vocabulary, rankfold_matrix** counts);
 
-typedef struct rankfold_term_limits {
-  size_t size;
-  /* The fewest and the most documents that may have a term, each as a number or as a share. */
-  double min_df;
-  double max_df;
-  int32_t min_df_is_share;
-  int32_t max_df_is_share;
-  /* Keeps this many of the commonest terms, and the earlier column among equals. 0 keeps all. */
-  int64_t max_terms;
-} rankfold_term_limits;
-
-RANKFOLD_API void rankfold_term_limits_init(rankfold_term_limits* limits, size_t size);
+/* The matrix must have a vocabulary. */
 RANKFOLD_API rankfold_status rankfold_matrix_limit_terms(rankfold_context* context,
                                                          const rankfold_matrix* counts,
                                                          const rankfold_term_limits* limits,

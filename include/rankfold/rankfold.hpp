@@ -40,6 +40,7 @@ struct Options : Struct {
 using ContextOptions = Options<rankfold_context_options, rankfold_context_options_init>;
 using ReadOptions = Options<rankfold_read_options, rankfold_read_options_init>;
 using TextOptions = Options<rankfold_text_options, rankfold_text_options_init>;
+using TermLimits = Options<rankfold_term_limits, rankfold_term_limits_init>;
 using SvdOptions = Options<rankfold_svd_options, rankfold_svd_options_init>;
 using NmfOptions = Options<rankfold_nmf_options, rankfold_nmf_options_init>;
 
@@ -212,6 +213,10 @@ class Context : public Owner<rankfold_context, rankfold_context_free> {
 
   [[nodiscard]] Matrix vectorize(const Corpus& corpus, const TextOptions& options = {}) const {
     return Matrix(rankfold_vectorize, get(), corpus.get(), &options);
+  }
+
+  [[nodiscard]] Matrix limit_terms(const Matrix& counts, const TermLimits& limits) const {
+    return Matrix(rankfold_matrix_limit_terms, get(), counts.get(), &limits);
   }
 
   [[nodiscard]] Matrix weigh(const Matrix& counts, rankfold_weighting weighting) const {

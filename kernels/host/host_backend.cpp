@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/memory_budget.hpp"
 #include "base/parallel.hpp"
 
 namespace rankfold {
@@ -24,6 +25,19 @@ void copy_rows(const Strided<From>& from, const Strided<To>& to) {
 }
 
 }  // namespace
+
+template <class T>
+void HostBackend<T>::reserve(const Workload& work) {
+  const auto real = [](Index count) { return static_cast<double>(count); };
+  const double transpose =
+      work.dense || work.is_uploaded ? 0 : real(work.nonzeros) * (kBytes<ColumnIndex> + kBytes<T>);
+  // The results are copies, made when the solver has only its two factors left.
+  const double elements =
+      std::max(real(work.block_elements), 2 * real(work.rows + work.cols) * real(work.rank));
+  // An eigenproblem holds the matrix, its vectors and twice that of LAPACK's.
+  const double small_problems = 4 * real(work.order) * real(work.order) * kBytes<double>;
+  require_memory(transpose + elements * kBytes<T> + small_problems, "the factorization");
+}
 
 template <class T>
 Block<T> HostBackend<T>::allocate(Index rows, Index cols) {

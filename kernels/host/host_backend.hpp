@@ -43,6 +43,7 @@ class HostBackend : public Backend<T> {
   static constexpr Index kSpareRows = 8;
   static constexpr Index kSpareElements = 64;
 
+  void reserve(const Workload& work) override;
   Block<T> allocate(Index rows, Index cols) override;
   void upload(const T* host, BlockView<T> block) override;
   void download(BlockView<T> block, T* host) override;

@@ -26,11 +26,22 @@ def _fields(*groups: tuple[Any, str]) -> list[tuple[str, Any]]:
 
 
 class ContextOptions(ctypes.Structure):
-    _fields_ = _fields((c_char_p, "device"), (c_int32, "threads"), (c_void_p, "on_progress on_warning user"))
+    _fields_ = _fields(
+        (c_char_p, "device"),
+        (c_int32, "threads"),
+        (c_void_p, "on_progress on_warning user"),
+        (c_int64, "memory"),
+    )
 
 
 class TextOptions(ctypes.Structure):
-    _fields_ = _fields((c_int32, "weighting"), (c_char_p, "stop_words stop_word_text"))
+    _fields_ = _fields(
+        (c_int32, "weighting"),
+        (c_char_p, "stop_words stop_word_text"),
+        (c_int32, "shortest_ngram longest_ngram strip_accents"),
+        (c_char_p, "stem vocabulary"),
+        (c_void_p, "limits"),
+    )
 
 
 class TermLimits(ctypes.Structure):

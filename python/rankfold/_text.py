@@ -18,9 +18,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rankfold import _data
 from rankfold import _structs as c
 from rankfold._estimator import MATRIX_RULES, refuse
-from rankfold._native import Handle, check, context, function, options
+from rankfold._native import Handle, context, options
 
 _DEFAULT_PATTERN = text.CountVectorizer().token_pattern
+_LONGEST_NGRAM = 32
 _ASCII_TOKEN = re.compile(r"[a-z0-9_]{2,}")
 
 
@@ -85,11 +86,33 @@ class TfidfTransformer(text.TfidfTransformer, auto_wrap_output_keys=None):  # ty
         return _tfidf(self, _data.to_matrix(X), getattr(self, "idf_", None), X.shape[1], X.dtype)
 
 
-def _to_vocabulary(terms: Iterable[str]) -> Handle:
+@dataclass(frozen=True)
+class _Rules:
+    """What the library does to its own tokens. An analyzer's are counted as they come."""
+
+    stop_words: frozenset[str] = frozenset()
+    ngram_range: tuple[int, ...] = (1, 1)
+
+    def options(self, **more: object) -> Any:
+        shortest, longest = self.ngram_range
+        words = " ".join(self.stop_words).encode()
+        return byref(
+            options(
+                "text_options",
+                c.TextOptions,
+                stop_word_text=words,
+                shortest_ngram=shortest,
+                longest_ngram=longest,
+                **more,
+            )
+        )
+
+
+def _to_vocabulary(terms: Iterable[str], rules: _Rules) -> Handle:
     encoded = _data.encode_terms(terms, b"\0")
-    handle = Handle("vocabulary")
-    check(function("vocabulary_create")(encoded, c_size_t(len(encoded)), byref(handle)))
-    return handle
+    return context().create(
+        "vocabulary", "vocabulary_create", encoded, c_size_t(len(encoded)), rules.options()
+    )
 
 
 def _whole_tokens(words: Iterable[Any]) -> set[str]:
@@ -97,7 +120,9 @@ def _whole_tokens(words: Iterable[Any]) -> set[str]:
     strings = {word for word in words if isinstance(word, str)}
     whole = {word for word in strings if _ASCII_TOKEN.fullmatch(word)}
     if others := [word for word in strings if not word.isascii()]:
-        counts = context().create("matrix", "count", _data.corpus_of_texts(others), _to_vocabulary(others))
+        counts = context().create(
+            "matrix", "count", _data.corpus_of_texts(others), _to_vocabulary(others, _Rules())
+        )
         whole.update(
             word for word, count in zip(others, _data.from_matrix(counts).diagonal(), strict=True) if count
         )
@@ -109,10 +134,9 @@ class _Vocabulary:
     """A vocabulary as the library holds it, and what it was made from."""
 
     columns: dict[str, int]
-    stop_words: set[str]
+    rules: _Rules | None
     handle: Handle
-    # Whether it has words that scikit-learn's tokenizer keeps and the library's would split.
-    needs_scikit_learn: bool
+    is_plain: bool
 
 
 # Beside the estimators and not in them, so that they pickle and compare as scikit-learn's do.
@@ -131,7 +155,8 @@ class CountVectorizer(text.CountVectorizer):
         """Whether the library's own tokenizer does what the parameters and any subclass ask for."""
         hooks = ("build_analyzer", "build_preprocessor", "build_tokenizer", "_word_ngrams")
         return (
-            (self.analyzer, self.token_pattern, tuple(self.ngram_range)) == ("word", _DEFAULT_PATTERN, (1, 1))
+            (self.analyzer, self.token_pattern) == ("word", _DEFAULT_PATTERN)
+            and 1 <= self.ngram_range[0] <= self.ngram_range[1] <= _LONGEST_NGRAM
             and self.lowercase
             and not (self.preprocessor or self.tokenizer or self.strip_accents)
             and not any(hook in vars(self) for hook in hooks)
@@ -146,9 +171,10 @@ class CountVectorizer(text.CountVectorizer):
             return _data.corpus_of_texts(map(self.decode, documents))
         return _data.corpus_of_tokens(map(analyze, documents))
 
-    def _stop_words(self) -> set[str]:
-        """Those that the library must leave out. An analyzer has left out its own."""
-        return _whole_tokens(self.get_stop_words() or ()) if self._is_plain() else set()
+    def _rules(self) -> _Rules | None:
+        if not self._is_plain():
+            return None
+        return _Rules(frozenset(_whole_tokens(self.get_stop_words() or ())), tuple(self.ngram_range))
 
     def _learn_vocabulary(self, raw_documents: Any) -> Handle:
         self._validate_params()
@@ -160,15 +186,12 @@ class CountVectorizer(text.CountVectorizer):
             text.CountVectorizer(vocabulary=self.vocabulary_, lowercase=self.lowercase).fit([""])
             return self._count(raw_documents)
         corpus = self._corpus(raw_documents, self._is_plain())
-        given = options(
-            "text_options",
-            c.TextOptions,
-            weighting=c.BINARY if self.binary else c.COUNT,
-            stop_word_text=" ".join(self._stop_words()).encode(),
-        )
+        given = (self._rules() or _Rules()).options(weighting=c.BINARY if self.binary else c.COUNT)
         try:
-            counts = context().create("matrix", "vectorize", corpus, byref(given))
+            counts = context().create("matrix", "vectorize", corpus, given)
         except ValueError as cause:
+            if "has no terms" not in str(cause):
+                raise
             raise ValueError("empty vocabulary; perhaps the documents only contain stop words") from cause
         shares = [not isinstance(limit, Integral) for limit in (self.min_df, self.max_df)]
         if (self.min_df, self.max_df, shares, self.max_features) != (1, 1, [False, True], None):
@@ -181,26 +204,25 @@ class CountVectorizer(text.CountVectorizer):
         return counts
 
     def _native_vocabulary(self) -> _Vocabulary:
-        stop_words = self._stop_words()
+        rules = self._rules()
         kept = _vocabularies.get(self)
-        if kept is not None and (kept.columns, kept.stop_words) == (self.vocabulary_, stop_words):
+        if kept is not None and (kept.columns, kept.rules) == (self.vocabulary_, rules):
             return kept
         terms = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
         if any(self.vocabulary_[term] != column for column, term in enumerate(terms)):
             raise ValueError("vocabulary_ must give each term a column of its own, counting from 0.")
         given = [] if self.vocabulary is None else [term for term in terms if term == term.lower()]
-        theirs = {term for term in given if re.fullmatch(_DEFAULT_PATTERN, term)}
-        # A space is in no token, so a stop word keeps its column and never counts.
-        handle = _to_vocabulary(f"{term} " if term in stop_words else term for term in terms)
-        _vocabularies[self] = _Vocabulary(
-            dict(self.vocabulary_), stop_words, handle, _whole_tokens(theirs) != theirs
-        )
+        theirs = {word for term in given for word in term.split(" ") if re.fullmatch(_DEFAULT_PATTERN, word)}
+        # A fixed vocabulary may have words that scikit-learn's tokenizer keeps and the library's would split.
+        plain = rules if _whole_tokens(theirs) == theirs else None
+        handle = _to_vocabulary(terms, plain or _Rules())
+        _vocabularies[self] = _Vocabulary(dict(self.vocabulary_), rules, handle, plain is not None)
         return _vocabularies[self]
 
     def _count(self, raw_documents: Any) -> Handle:
         self._check_vocabulary()
         vocabulary = self._native_vocabulary()
-        corpus = self._corpus(raw_documents, self._is_plain() and not vocabulary.needs_scikit_learn)
+        corpus = self._corpus(raw_documents, vocabulary.is_plain)
         counts = context().create("matrix", "count", corpus, vocabulary.handle)
         return context().create("matrix", "matrix_weigh", counts, c.BINARY) if self.binary else counts
 

@@ -11,8 +11,6 @@ namespace {
 
 constexpr Index kCacheLine = 64;
 constexpr Index kHugePage = Index{2} << 20;
-/// Linux grants any request and kills the process later. Below this size, asking first costs too much.
-constexpr Index kCheckedAllocation = Index{32} << 20;
 
 Index alignment_for(Index bytes) { return bytes >= kHugePage / 2 ? kHugePage : kCacheLine; }
 
@@ -23,7 +21,7 @@ void ReleaseBytes::operator()(void* memory) const {
 }
 
 std::unique_ptr<void, ReleaseBytes> allocate_bytes(Index bytes) {
-  if (bytes >= kCheckedAllocation) require_memory(static_cast<double>(bytes), "the next step");
+  require_memory(static_cast<double>(bytes), "the next step");
   const Index alignment = alignment_for(bytes);
   const Index padded = round_up(bytes + 1, alignment);
   void* memory = ::operator new(padded, std::align_val_t(alignment), std::nothrow);

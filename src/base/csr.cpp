@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/matrix_view.hpp"
+
 namespace rankfold {
 namespace {
 
@@ -69,6 +71,40 @@ Csr<T> transpose(const CsrView<T>& matrix) {
   return result;
 }
 
+template <class T>
+Csr<T> sort_and_sum(const CsrView<T>& matrix) {
+  const Csr<T> sorted = transpose(transpose(matrix).view());
+  const CsrView<T> x = sorted.view();
+  // Calls visit(column, sum) for each distinct column of a row.
+  const auto for_each_sum = [&](Index row, const auto& visit) {
+    for (Index at = x.offsets[row]; at < x.offsets[row + 1];) {
+      const ColumnIndex column = x.columns[at];
+      double sum = 0;
+      for (; at < x.offsets[row + 1] && x.columns[at] == column; ++at) sum += x.values[at];
+      visit(column, static_cast<T>(sum));
+    }
+  };
+  Buffer<Index> lengths(x.rows + 1);
+  parallel_rows(x, [&](Range rows) {
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      lengths[row + 1] = 0;
+      for_each_sum(row, [&](ColumnIndex /*column*/, T /*sum*/) { ++lengths[row + 1]; });
+    }
+  });
+  Csr<T> result = Csr<T>::from_row_lengths(std::move(lengths), x.cols);
+  parallel_rows(x, [&](Range rows) {
+    for (Index row = rows.begin, at = result.offsets[row]; row < rows.end; ++row) {
+      for_each_sum(row, [&](ColumnIndex column, T sum) {
+        result.columns[at] = column;
+        result.values[at++] = sum;
+      });
+    }
+  });
+  return result;
+}
+
+template Csr<float> sort_and_sum(const CsrView<float>&);
+template Csr<double> sort_and_sum(const CsrView<double>&);
 template std::vector<Index> column_lengths(const CsrView<float>&);
 template std::vector<Index> column_lengths(const CsrView<double>&);
 template Csr<float> transpose(const CsrView<float>&);

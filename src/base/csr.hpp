@@ -59,4 +59,8 @@ std::vector<Index> column_lengths(const CsrView<T>& matrix);
 template <class T>
 Csr<T> transpose(const CsrView<T>& matrix);
 
+/// The same matrix with strictly ascending columns in each row.
+template <class T>
+Csr<T> sort_and_sum(const CsrView<T>& matrix);
+
 }  // namespace rankfold

@@ -31,6 +31,23 @@ struct TermWeights {
   bool operator==(const TermWeights&) const = default;
 };
 
+/// How text becomes terms.
+struct TextRules {
+  /// Distinct tokens. N-grams are made of the words that are left.
+  std::vector<std::string> stop_words;
+  Index shortest_ngram = 1;
+  Index longest_ngram = 1;
+  bool strip_accents = false;
+  /// A Snowball language, or empty.
+  std::string stemmer;
+
+  static constexpr Index kLongestNgram = 32;
+
+  [[nodiscard]] bool has_valid_ngrams() const {
+    return 1 <= shortest_ngram && shortest_ngram <= longest_ngram && longest_ngram <= kLongestNgram;
+  }
+};
+
 /// What the columns stand for, and all that is needed to treat new documents in the same way.
 struct TermLabels {
   /// Empty if the columns have no names.
@@ -38,7 +55,7 @@ struct TermLabels {
   /// What was applied to the counts.
   TermWeights weights;
   /// Nothing unless the matrix came from text.
-  std::optional<std::vector<std::string>> stop_words;
+  std::optional<TextRules> text;
   Cache cache;
 };
 

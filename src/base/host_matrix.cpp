@@ -87,23 +87,6 @@ ValueSurvey survey_values(const T* values, Index count, double scale) {
   return std::accumulate(parts.begin(), parts.end(), ValueSurvey());
 }
 
-template <class T>
-Csr<T> sort_and_sum(const CsrView<T>& matrix) {
-  Csr<T> sorted = transpose(transpose(matrix).view());
-  Index kept = 0;
-  for (Index row = 0, at = 0; row < matrix.rows; ++row) {
-    for (const Index end = sorted.offsets[row + 1]; at < end; ++kept) {
-      const ColumnIndex column = sorted.columns[at];
-      double sum = 0;
-      for (; at < end && sorted.columns[at] == column; ++at) sum += sorted.values[at];
-      sorted.columns[kept] = column;
-      sorted.values[kept] = static_cast<T>(sum);
-    }
-    sorted.offsets[row + 1] = kept;
-  }
-  return sorted;
-}
-
 double scale_for(double largest_magnitude) {
   if (largest_magnitude == 0) return 1;
   const int exponent = std::ilogb(largest_magnitude);

@@ -40,6 +40,8 @@ T* require(T* pointer, const char* name) {
   return pointer;
 }
 
+inline std::string or_empty(const char* text) { return text != nullptr ? text : ""; }
+
 /// Where a new handle goes. It holds NULL if the call fails.
 template <class Handle>
 Handle*& output(Handle** handle, const char* name) {

@@ -1,5 +1,6 @@
 #include <new>
 
+#include "base/memory_budget.hpp"
 #include "base/parallel.hpp"
 #include "capi/boundary.hpp"
 
@@ -60,7 +61,8 @@ rankfold_status guard(const std::function<void()>& body) noexcept {
 rankfold_status guard(rankfold_context* context, const std::function<void(const Monitor&)>& body) noexcept {
   return guard([&] {
     const rankfold_context_options& options = require(context, "context")->options;
-    const ThreadLimit limit(options.threads);
+    const ThreadLimit threads(options.threads);
+    const MemoryLimit memory(options.memory);
     body(Monitor(
         [&](const char* phase, Index done, Index total) {
           return options.on_progress == nullptr || options.on_progress(options.user, phase, done, total) == 0;
@@ -92,6 +94,7 @@ rankfold_status rankfold_context_create(const rankfold_context_options* options,
       throw Error(ErrorKind::invalid_argument, fmt::format("--threads is {}, but it must be between 0 and {}",
                                                            given.threads, kMostThreads));
     }
+    at_least(given.memory, 0, "--memory");
     result =
         new rankfold_context{given, DeviceChoice(given.device != nullptr ? given.device : kDefaults.device)};
   });

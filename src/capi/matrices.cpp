@@ -1,4 +1,4 @@
-// Corpora, and the matrices made from them or read from files.
+// Corpora, and matrices from files.
 #include <fmt/format.h>
 
 #include "base/parallel.hpp"
@@ -7,29 +7,12 @@
 #include "io/decode.hpp"
 #include "io/matrix_reader.hpp"
 #include "io/matrix_writer.hpp"
-#include "text/vectorize.hpp"
 #include "text/weighting.hpp"
 
 namespace rankfold::capi {
 namespace {
 
 constexpr rankfold_read_options kReadDefaults{.size = sizeof kReadDefaults};
-constexpr rankfold_text_options kTextDefaults{sizeof kTextDefaults, RANKFOLD_TFIDF, "english"};
-
-std::string or_empty(const char* text) { return text != nullptr ? text : ""; }
-
-std::string stop_word_list(const std::string& choice, const Monitor& monitor) {
-  if (choice == "english") return std::string(english_stop_words());
-  if (choice == "none") return {};
-  if (std::error_code ignored; !std::filesystem::exists(choice, ignored)) {
-    throw Error(
-        ErrorKind::invalid_argument,
-        fmt::format("--stop-words must be english, none or a file, and there is no file \"{}\"", choice));
-  }
-  const FileBytes list = read_bytes(choice, monitor);
-  require_utf8_text(list.view(), choice, "save the stop words as UTF-8");
-  return std::string(without_byte_order_mark(list.view()));
-}
 
 rankfold_status borrow_corpus(rankfold_context* context, const char* const* texts, const size_t* lengths,
                               int64_t count, bool is_tokenized, rankfold_corpus** corpus) {
@@ -81,7 +64,8 @@ rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path
     rankfold_corpus*& result = output(corpus, "corpus");
     const rankfold_read_options given = read_struct(options, kReadDefaults);
     if (given.vocabulary != nullptr || given.transpose != 0) {
-      throw Error(ErrorKind::invalid_argument, "--vocabulary and --transpose are for matrices, not for text");
+      throw Error(ErrorKind::invalid_argument,
+                  "`vocabulary` and --transpose are for reading matrices, not text");
     }
     const ReadOptions reading{or_empty(given.format), or_empty(given.encoding), or_empty(given.text_field),
                               or_empty(given.id_field)};
@@ -100,25 +84,6 @@ rankfold_status rankfold_corpus_from_tokens(rankfold_context* context, const cha
 }
 
 void rankfold_corpus_free(rankfold_corpus* corpus) { delete corpus; }
-
-void rankfold_text_options_init(rankfold_text_options* options, size_t size) {
-  write_struct(kTextDefaults, options, size);
-}
-
-rankfold_status rankfold_vectorize(rankfold_context* context, const rankfold_corpus* corpus,
-                                   const rankfold_text_options* options, rankfold_matrix** matrix) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_matrix*& result = output(matrix, "matrix");
-    const rankfold_text_options given = read_struct(options, kTextDefaults);
-    const std::string stop_words =
-        given.stop_word_text != nullptr
-            ? given.stop_word_text
-            : stop_word_list(given.stop_words != nullptr ? given.stop_words : kTextDefaults.stop_words,
-                             monitor);
-    const auto weighting = static_cast<Weighting>(enumerator(given.weighting, RANKFOLD_BM25, "weighting"));
-    result = new rankfold_matrix{vectorize(*require(corpus, "corpus"), {weighting, stop_words}, monitor)};
-  });
-}
 
 rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path,
                                      const rankfold_read_options* options, rankfold_matrix** matrix) {

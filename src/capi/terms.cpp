@@ -1,20 +1,91 @@
-// The steps of rankfold_vectorize, one at a time.
+// rankfold_vectorize, and its steps one at a time.
 #include "capi/boundary.hpp"
-#include "text/term_limits.hpp"
+#include "io/decode.hpp"
+#include "io/term_list.hpp"
+#include "text/known_terms.hpp"
+#include "text/stems.hpp"
 #include "text/vectorize.hpp"
 #include "text/weighting.hpp"
 
 using namespace rankfold;
 using namespace rankfold::capi;
 
-rankfold_status rankfold_vocabulary_create(const char* terms, size_t bytes,
+namespace {
+
+constexpr rankfold_text_options kTextDefaults{.size = sizeof kTextDefaults,
+                                              .weighting = RANKFOLD_TFIDF,
+                                              .stop_words = "english",
+                                              .shortest_ngram = 1,
+                                              .longest_ngram = 1};
+constexpr rankfold_term_limits kNoLimits{
+    .size = sizeof kNoLimits, .min_df = 1, .max_df = 1, .max_df_is_share = 1};
+
+std::string stop_word_list(const rankfold_text_options& given, const Monitor& monitor) {
+  if (given.stop_word_text != nullptr) return given.stop_word_text;
+  const std::string choice = given.stop_words != nullptr ? given.stop_words : kTextDefaults.stop_words;
+  if (choice == "english") return std::string(english_stop_words());
+  if (choice == "none") return {};
+  if (std::error_code ignored; !std::filesystem::exists(choice, ignored)) {
+    throw Error(
+        ErrorKind::invalid_argument,
+        fmt::format("--stop-words must be english, none or a file, and there is no file \"{}\"", choice));
+  }
+  const FileBytes list = read_bytes(choice, monitor);
+  require_utf8_text(list.view(), choice, "save the stop words as UTF-8");
+  return std::string(without_byte_order_mark(list.view()));
+}
+
+TextRules rules_of(const rankfold_text_options& given, const Monitor& monitor) {
+  const bool strip_accents = given.strip_accents != 0;
+  TextRules rules{parse_stop_words(stop_word_list(given, monitor), strip_accents), given.shortest_ngram,
+                  given.longest_ngram, strip_accents, or_empty(given.stem)};
+  if (!rules.has_valid_ngrams()) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("--ngrams is {}:{}, but it must be LOW:HIGH between 1 and {}",
+                            rules.shortest_ngram, rules.longest_ngram, TextRules::kLongestNgram));
+  }
+  if (given.stem != nullptr) require_stemmer(given.stem);
+  return rules;
+}
+
+TermLimits limits_of(const rankfold_term_limits* limits) {
+  const rankfold_term_limits given = read_struct(limits, kNoLimits);
+  return {{given.min_df, given.min_df_is_share != 0},
+          {given.max_df, given.max_df_is_share != 0},
+          at_least(given.max_terms, 0, "--max-terms")};
+}
+
+}  // namespace
+
+void rankfold_text_options_init(rankfold_text_options* options, size_t size) {
+  write_struct(kTextDefaults, options, size);
+}
+
+rankfold_status rankfold_vectorize(rankfold_context* context, const rankfold_corpus* corpus,
+                                   const rankfold_text_options* options, rankfold_matrix** matrix) {
+  return guard(context, [&](const Monitor& monitor) {
+    rankfold_matrix*& result = output(matrix, "matrix");
+    const rankfold_text_options given = read_struct(options, kTextDefaults);
+    TextOptions text{static_cast<Weighting>(enumerator(given.weighting, RANKFOLD_BM25, "weighting")),
+                     rules_of(given, monitor), limits_of(given.limits)};
+    if (given.vocabulary != nullptr) {
+      text.vocabulary =
+          fixed_vocabulary(read_term_list(given.vocabulary, monitor), given.vocabulary, text.rules, monitor);
+    }
+    result = new rankfold_matrix{vectorize(*require(corpus, "corpus"), text, monitor)};
+  });
+}
+
+rankfold_status rankfold_vocabulary_create(rankfold_context* context, const char* terms, size_t bytes,
+                                           const rankfold_text_options* options,
                                            rankfold_vocabulary** vocabulary) {
-  return guard([&] {
+  return guard(context, [&](const Monitor& monitor) {
     rankfold_vocabulary*& result = output(vocabulary, "vocabulary");
     std::string_view rest(require(terms, "terms"), bytes);
     if (!rest.ends_with('\0'))
       throw Error(ErrorKind::invalid_argument, "a vocabulary needs terms that each end with a NUL");
     auto labels = std::make_shared<TermLabels>();
+    labels->text = rules_of(read_struct(options, kTextDefaults), monitor);
     for (; !rest.empty(); rest.remove_prefix(rest.find('\0') + 1)) labels->vocabulary.push_back(rest.data());
     result = new rankfold_vocabulary{std::move(labels)};
   });
@@ -40,20 +111,15 @@ const char* rankfold_model_terms(const rankfold_model* model, size_t* bytes) {
 }
 
 void rankfold_term_limits_init(rankfold_term_limits* limits, size_t size) {
-  write_struct({.min_df = 1, .max_df = 1, .max_df_is_share = 1}, limits, size);
+  write_struct(kNoLimits, limits, size);
 }
 
 rankfold_status rankfold_matrix_limit_terms(rankfold_context* context, const rankfold_matrix* counts,
                                             const rankfold_term_limits* limits, rankfold_matrix** matrix) {
   return guard(context, [&](const Monitor& /*monitor*/) {
     rankfold_matrix*& result = output(matrix, "matrix");
-    rankfold_term_limits given{};
-    rankfold_term_limits_init(&given, sizeof given);
-    given = read_struct(require(limits, "limits"), given);
-    result = new rankfold_matrix{
-        limit_terms(*require(counts, "counts"), {{given.min_df, given.min_df_is_share != 0},
-                                                 {given.max_df, given.max_df_is_share != 0},
-                                                 at_least(given.max_terms, 0, "max_terms")})};
+    result =
+        new rankfold_matrix{limit_terms(*require(counts, "counts"), limits_of(require(limits, "limits")))};
   });
 }
 

@@ -5,51 +5,13 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
 #include <filesystem>
 #include <vector>
 
-#include "cli/failure.hpp"
+#include "cli/option_types.hpp"
 
 namespace rankfold::cli {
 namespace {
-
-template <class Enum, class Target>
-void add_choice(CLI::App& app, const std::string& name, Target& target,
-                const std::vector<std::pair<std::string, Enum>>& choices, const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(choices.size());
-  for (const auto& choice : choices) names.push_back(choice.first);
-  const auto choose = [name, names, choices, &target](const std::string& given) {
-    const auto found = std::ranges::find(names, given);
-    if (found == names.end()) {
-      throw bad_usage(fmt::format("{} must be one of {}, not \"{}\"", name, fmt::join(names, ", "), given));
-    }
-    target = choices[found - names.begin()].second;
-  };
-  app.add_option_function<std::string>(name, choose, help)
-      ->type_name(fmt::format("{}", fmt::join(names, "|")));
-}
-
-/// In decimal only: CLI11 would read 010 as eight.
-template <class Integer>
-Integer parse_integer(const std::string& name, const std::string& given, Integer lowest) {
-  Integer value = 0;
-  const auto [end, error] = std::from_chars(given.data(), given.data() + given.size(), value);
-  if (error != std::errc() || end != given.data() + given.size() || value < lowest) {
-    throw bad_usage(fmt::format("{} must be a whole number from {} up, not \"{}\"", name, lowest, given));
-  }
-  return value;
-}
-
-template <class Integer = std::int64_t, class Target>
-CLI::Option* add_integer(CLI::App& app, const std::string& name, Target& target,
-                         std::type_identity_t<Integer> lowest, const std::string& help) {
-  const auto parse = [name, lowest, &target](const std::string& given) {
-    target = parse_integer(name, given, lowest);
-  };
-  return app.add_option_function<std::string>(name, parse, help)->type_name("N");
-}
 
 CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const char* name,
                       const char* help) {
@@ -58,23 +20,52 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
   sub.add_flag("--json", arguments.json, "Print one JSON object");
   sub.add_flag("--quiet", arguments.quiet, "Show no progress and no warnings");
   add_integer<int>(sub, "--threads", arguments.threads, 0, "CPU threads (default: all)");
+  sub.add_option_function<std::string>(
+         "--memory",
+         [&arguments](const std::string& given) { arguments.memory = parse_size("--memory", given); },
+         "The most memory to use (default: what the machine has)")
+      ->type_name("SIZE");
   return sub;
 }
 
 void add_input_options(CLI::App& app, Arguments& arguments) {
   app.add_option("INPUT", arguments.input,
-                 "A folder, a .txt, .jsonl, .npy or .npz file (plain or compressed), or -")
+                 "A folder, an archive, a text, table, JSON or matrix file (plain or compressed), or -")
       ->required()
       ->type_name("");
-  app.add_option("--format", arguments.format, "The input's format (default: by its name)")
-      ->type_name("txt|jsonl|npy|npz");
+  app.add_option("--format", arguments.format,
+                 "txt, jsonl, json, csv, tsv, tar, zip, mtx, npz, npy, uci or svm (default: by the name)")
+      ->type_name("NAME");
   app.add_option("--encoding", arguments.encoding, "The text's encoding (default: utf-8)")->type_name("NAME");
-  app.add_option("--text-field", arguments.text_field, "The JSON field of the text (default: text)")
+  app.add_option("--text-field", arguments.text_field,
+                 "The field or column of the text (default: the obvious one)")
       ->type_name("NAME");
-  app.add_option("--id-field", arguments.id_field, "The JSON field of the id (default: id)")
+  app.add_option("--id-field", arguments.id_field, "The field or column of the id (default: id)")
       ->type_name("NAME");
-  app.add_option("--vocabulary", arguments.vocabulary, "A matrix's terms, one per line")->type_name("FILE");
+  app.add_option("--vocabulary", arguments.vocabulary,
+                 "A matrix's terms, or the only ones to count in text, one per line")
+      ->type_name("FILE");
   app.add_flag("--transpose", arguments.transpose, "The matrix's rows are terms");
+}
+
+void add_term_limits(CLI::App& app, std::optional<TermLimits>& target) {
+  const auto limits = [&target]() -> TermLimits& { return target ? *target : target.emplace(); };
+  const auto add = [&](const char* name, const char* kind, const char* help, const auto& set) {
+    app.add_option_function<std::string>(
+           name, [=](const std::string& given) { set(limits(), name, given); }, help)
+        ->type_name(kind);
+  };
+  add("--min-df", "N|FRACTION", "Leave out terms that are in fewer documents",
+      [](TermLimits& to, const auto&... option) {
+        std::tie(to.min_df, to.min_df_is_share) = parse_document_limit(option...);
+      });
+  add("--max-df", "N|FRACTION", "Leave out terms that are in more documents",
+      [](TermLimits& to, const auto&... option) {
+        std::tie(to.max_df, to.max_df_is_share) = parse_document_limit(option...);
+      });
+  add("--max-terms", "N", "Keep only the commonest terms", [](TermLimits& to, const auto&... option) {
+    to.max_terms = parse_integer<std::int64_t>(option..., 1);
+  });
 }
 
 void add_training_options(CLI::App& app, Arguments& arguments) {
@@ -89,6 +80,11 @@ void add_training_options(CLI::App& app, Arguments& arguments) {
                                  "How terms are weighted (default: tfidf for text, and a matrix as it is)");
   app.add_option("--stop-words", arguments.stop_words, "Words to leave out (default: english)")
       ->type_name("english|none|FILE");
+  add_range(app, "--ngrams", arguments.ngrams, "Count runs of this many words (default: 1:1)");
+  app.add_option("--stem", arguments.stem, "Merge the forms of a word, by this Snowball stemmer")
+      ->type_name("LANGUAGE");
+  app.add_flag("--strip-accents", arguments.strip_accents, "Count résumé as resume");
+  add_term_limits(app, arguments.limits);
 }
 
 void add_device_option(CLI::App& app, Arguments& arguments) {
@@ -221,9 +217,14 @@ void check_combinations(const Arguments& given) {
   refuse_if(given.l1_ratio && given.alpha_w == 0 && given.alpha_h.value_or(0) == 0,
             "--l1-ratio needs --alpha-w or --alpha-h");
   const bool is_matrix = rankfold_names_matrix(given.input.c_str(), given.format.c_str()) != 0;
-  refuse_if(is_matrix && !given.stop_words.empty(), "--stop-words is for text, not for matrices");
+  refuse_if(
+      is_matrix && (!given.stop_words.empty() || given.ngrams || !given.stem.empty() || given.strip_accents),
+      "--stop-words, --ngrams, --stem and --strip-accents are for text, not for matrices");
+  refuse_if(!is_matrix && given.command == Command::transform && !given.vocabulary.empty(),
+            "the model has its own terms, so text takes no --vocabulary");
   refuse_if(!is_matrix && given.weighted, "--weighted is for matrices, not for text");
-  for (const std::string& input : {given.input, given.model, given.sketch, given.start_h, given.start_w}) {
+  for (const std::string& input : {given.input, given.vocabulary, given.stop_words, given.model, given.sketch,
+                                   given.start_h, given.start_w}) {
     std::error_code missing;
     refuse_if(std::filesystem::equivalent(input, given.output, missing),
               "-o names one of the inputs, which it would replace");

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <rankfold/rankfold.h>
-
 #include <cstdint>
 #include <optional>
+#include <rankfold/rankfold.hpp>
 #include <string>
 
 namespace rankfold::cli {
@@ -19,12 +18,17 @@ struct Arguments {
   bool json = false;
   bool quiet = false;
   int threads = 0;
+  std::int64_t memory = 0;
 
   std::string format;
   std::string encoding;
   std::string text_field;
   std::string id_field;
   std::string stop_words;
+  std::optional<std::pair<int, int>> ngrams;
+  std::string stem;
+  bool strip_accents = false;
+  std::optional<TermLimits> limits;
   std::optional<rankfold_weighting> weighting;
   std::string vocabulary;
   bool transpose = false;

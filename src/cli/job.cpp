@@ -11,6 +11,7 @@ ContextOptions context_options(const Arguments& arguments) {
   ContextOptions options;
   options.device = or_null(arguments.device);
   options.threads = arguments.threads;
+  options.memory = arguments.memory;
   options.on_progress = [](void* /*user*/, const char* /*phase*/, int64_t /*done*/, int64_t /*total*/) {
     return interrupted() ? 1 : 0;
   };
@@ -40,7 +41,7 @@ ReadOptions Job::read_options() const {
   options.encoding = or_null(arguments_.encoding);
   options.text_field = or_null(arguments_.text_field);
   options.id_field = or_null(arguments_.id_field);
-  options.vocabulary = or_null(arguments_.vocabulary);
+  options.vocabulary = input_is_matrix() ? or_null(arguments_.vocabulary) : nullptr;
   options.transpose = arguments_.transpose ? 1 : 0;
   return options;
 }
@@ -57,6 +58,7 @@ Matrix Job::training_matrix() {
   Matrix matrix;
   if (input_is_matrix()) {
     matrix = read_matrix();
+    if (arguments_.limits) matrix = context_.limit_terms(matrix, *arguments_.limits);
     if (const auto weighting = arguments_.weighting)
       matrix = timed("vectorize", [&] { return context_.weigh(matrix, *weighting); });
   } else {
@@ -64,6 +66,11 @@ Matrix Job::training_matrix() {
     TextOptions options;
     options.weighting = arguments_.weighting.value_or(options.weighting);
     options.stop_words = or_null(arguments_.stop_words);
+    std::tie(options.shortest_ngram, options.longest_ngram) = arguments_.ngrams.value_or(std::pair(1, 1));
+    options.strip_accents = arguments_.strip_accents ? 1 : 0;
+    options.stem = or_null(arguments_.stem);
+    options.vocabulary = or_null(arguments_.vocabulary);
+    options.limits = arguments_.limits ? &*arguments_.limits : nullptr;
     matrix = timed("vectorize", [&] { return context_.vectorize(corpus, options); });
   }
   const rankfold_arrays arrays = matrix.arrays();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 
 #include "io/lines.hpp"
 
@@ -28,6 +29,19 @@ TermWeights read_weights(const NpzReader& archive, const Json& manifest, Index t
   return weights;
 }
 
+TextRules read_rules(const NpzReader& archive, const Json& text) {
+  const auto stop_words = text.at("stop_words").get<std::set<std::string>>();
+  const auto [shortest, longest] = text.value("ngrams", std::pair<Index, Index>(1, 1));
+  TextRules rules{{stop_words.begin(), stop_words.end()},
+                  shortest,
+                  longest,
+                  text.value("strip_accents", false),
+                  text.value("stem", "")};
+  if (text.at("tokenizer") != "words" || !rules.has_valid_ngrams())
+    archive.fail("its rules for text are not known");
+  return rules;
+}
+
 }  // namespace
 
 void write_manifest(NpzWriter& archive, const char* format, const Json& details, const TermLabels& terms,
@@ -41,7 +55,12 @@ void write_manifest(NpzWriter& archive, const char* format, const Json& details,
   if (weights.weighting == Weighting::bm25) manifest["mean_length"] = weights.mean_length;
   if (!weights.factors.empty())
     archive.add_array("idf", weights.factors.data(), {std::ssize(weights.factors)});
-  if (terms.stop_words) manifest["text"] = {{"tokenizer", "words"}, {"stop_words", *terms.stop_words}};
+  if (const std::optional<TextRules>& rules = terms.text) {
+    Json& text = manifest["text"] = {{"tokenizer", "words"}, {"stop_words", rules->stop_words}};
+    if (rules->longest_ngram > 1) text["ngrams"] = {rules->shortest_ngram, rules->longest_ngram};
+    if (rules->strip_accents) text["strip_accents"] = true;
+    if (!rules->stemmer.empty()) text["stem"] = rules->stemmer;
+  }
   if (terms.vocabulary.size() > 0) archive.add_file("vocabulary.txt", {join_lines(terms.vocabulary)});
   if (ids.size() > 0) {
     Json list = Json::array();
@@ -75,8 +94,7 @@ Manifest read_manifest(const NpzReader& archive, const char* format, Index docum
   auto ids = std::make_shared<StringList>();
   with_json_errors(archive, [&] {
     labels->weights = read_weights(archive, details, terms);
-    if (details.contains("text"))
-      labels->stop_words = details["text"].at("stop_words").get<std::vector<std::string>>();
+    if (details.contains("text")) labels->text = read_rules(archive, details["text"]);
     if (!archive.has("document_ids.json")) return;
     for (const Json& id : Json::parse(archive.file("document_ids.json")))
       ids->push_back(id.get_ref<const std::string&>());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 // Highway includes this file again for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -46,6 +47,32 @@ bool scan_blocks(std::string_view text, char* lowered, std::uint64_t* word_bits)
   return hn::AllFalse(d, hn::Lt(seen, hn::Zero(d)));
 }
 
+AsciiScan scan_runs(std::string_view text, char* lowered, std::uint64_t* word_bits, std::uint32_t* edges) {
+  AsciiScan scan{0, scan_blocks(text, lowered, word_bits)};
+  const std::size_t blocks = text.size() / kScanBlock + 1;
+  word_bits[blocks] = 0;
+  std::uint64_t last_bit = 0;
+  std::uint64_t last_kept = 0;
+  for (std::size_t block = 0; block < blocks; ++block) {
+    const std::uint64_t bits = word_bits[block];
+    const std::uint64_t kept = bits & (bits << 1 | last_bit | bits >> 1 | word_bits[block + 1] << 63);
+    std::uint64_t changes = kept ^ (kept << 1 | last_kept);
+    last_bit = bits >> 63;
+    last_kept = kept >> 63;
+    // Most blocks need one round, so the loop is predictable. What it writes past their last edge is not
+    // used.
+    constexpr int kRound = 28;
+    std::uint32_t* next = edges + scan.edges;
+    scan.edges += std::popcount(changes);
+    for (; changes != 0; next += kRound) {
+#pragma GCC unroll 28
+      for (int i = 0; i < kRound; ++i, changes &= changes - 1)
+        next[i] = static_cast<std::uint32_t>(block * kScanBlock + std::countr_zero(changes));
+    }
+  }
+  return scan;
+}
+
 }  // namespace
 }  // namespace rankfold::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -53,10 +80,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace rankfold {
 
-HWY_EXPORT(scan_blocks);
+HWY_EXPORT(scan_runs);
 
-bool scan_ascii(std::string_view text, char* lowered, std::uint64_t* word_bits) {
-  return HWY_DYNAMIC_DISPATCH(scan_blocks)(text, lowered, word_bits);
+AsciiScan scan_ascii(std::string_view text, char* lowered, std::uint64_t* word_bits, std::uint32_t* edges) {
+  return HWY_DYNAMIC_DISPATCH(scan_runs)(text, lowered, word_bits, edges);
 }
 
 }  // namespace rankfold

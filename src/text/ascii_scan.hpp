@@ -7,9 +7,15 @@ namespace rankfold {
 
 inline constexpr std::size_t kScanBlock = 64;
 
-/// Copies the text with its ASCII letters in lower case, and sets a bit for each byte that may belong to a
-/// word: an ASCII letter, digit or underscore, or any byte of another character. It fills
-/// text.size() / kScanBlock + 1 blocks of both outputs, and returns whether the text is all ASCII.
-bool scan_ascii(std::string_view text, char* lowered, std::uint64_t* word_bits);
+struct AsciiScan {
+  std::size_t edges = 0;
+  bool is_ascii = true;
+};
+
+/// Copies the text with its ASCII letters in lower case, and finds the start and end of each run of two or
+/// more bytes that may belong to a word: an ASCII letter, digit or underscore, or any byte of another
+/// character. With n = text.size() / kScanBlock + 1, `lowered` needs n blocks, the scratch `word_bits` n + 1
+/// elements, and `edges` n + 1 blocks.
+AsciiScan scan_ascii(std::string_view text, char* lowered, std::uint64_t* word_bits, std::uint32_t* edges);
 
 }  // namespace rankfold

@@ -1,103 +1,90 @@
 #include "text/counts.hpp"
 
-#include <cmath>
-#include <numeric>
+#include <fmt/core.h>
 
-#include "base/parallel.hpp"
-#include "text/integer_sort.hpp"
-#include "text/term_table.hpp"
-#include "text/tokenizer.hpp"
+#include "base/memory_budget.hpp"
+#include "text/document_counter.hpp"
+#include "text/ranks.hpp"
 #include "text/vocabulary.hpp"
 
 namespace rankfold {
 namespace {
-
-static_assert(Tokenizer::kReadableBytes >= TermPrefix::kLength);
 
 constexpr Index kBytesPerTask = Index{1} << 16;
 constexpr Index kBytesPerReport = Index{1} << 20;
 /// What a document costs besides its text, in bytes of text.
 constexpr Index kDocumentCost = 32;
 
-/// A term's number above its count, so that sorting entries sorts by term.
-using Entry = std::uint64_t;
-
-/// Counts one thread's documents, with term numbers of its own. The stop words have the lowest.
-class ShareCounter {
+/// One thread's documents and their counts, in blocks that hold whole documents.
+class Share {
  public:
-  ShareCounter(const std::vector<std::string>& stop_words, Index bytes)
-      : stop_words_(std::ssize(stop_words)) {
-    // Heaps's law, with constants that err on the low side.
-    table_.reserve(static_cast<Index>(16 * std::sqrt(bytes)));
-    for (const std::string& word : stop_words) {
-      table_.number_of({(word + std::string(Tokenizer::kReadableBytes, '\0')).data(), word.size()});
+  Share() = default;
+  Share(Range rows, Index bytes) : documents(rows), block_size_(std::min(bytes / 8, Index{1} << 18) - 1) {}
+
+  void append(std::span<const TermCount> counts) {
+    const Index size = std::ssize(counts);
+    if (blocks_.empty() || used_ + size > blocks_.back().size()) {
+      blocks_.emplace_back(std::max(block_size_, size));
+      used_ = 0;
     }
-    grow();
+    std::ranges::copy(counts, blocks_.back().data() + std::exchange(used_, used_ + size));
+    entries += size;
   }
 
-  /// Appends the document's entries. Returns whether it has any token, stop words included.
-  bool count(std::string_view text, bool is_tokenized, std::vector<Entry>& entries) {
-    std::size_t distinct = 0;
-    const auto add = [&](std::string_view token) {
-      const std::uint32_t term = table_.number_of(token);
-      if (term + 1 >= counts_.size()) [[unlikely]] {
-        grow();
+  /// Fills its rows of the matrix, whose offsets are set, and frees each block that it is done with.
+  void write_rows(const std::vector<ColumnIndex>& columns, Csr<double>& matrix) {
+    Ranker ranker;
+    auto block = blocks_.begin();
+    for (Index row = documents.begin, read = 0; row < documents.end; ++row) {
+      const Range places = matrix.view().row(row);
+      if (read + places.size() > block->size()) {
+        *block++ = {};
+        read = 0;
       }
-      // Without a branch: whether a term is new to its document cannot be predicted.
-      present_[distinct] = term;
-      distinct += counts_[term]++ == 0 ? 1 : 0;
-    };
-    is_tokenized ? tokenizer_.for_each_given_token(text, add) : tokenizer_.for_each_token(text, add);
-    std::size_t end = entries.size();
-    entries.resize(end + distinct);
-    for (const std::uint32_t term : std::span(present_).first(distinct)) {
-      entries[end] = Entry{term} << 32 | std::exchange(counts_[term], 0);
-      end += term >= stop_words_ ? 1 : 0;
+      const TermCount* counts = block->data() + std::exchange(read, read + places.size());
+      const std::span<ColumnIndex> keys = ranker.keys(places.size());
+      for (Index i = 0; i < places.size(); ++i) keys[i] = columns[counts[i].term];
+      const std::span<const ColumnIndex> ranks = ranker.ranks();
+      for (Index i = 0; i < places.size(); ++i) {
+        matrix.columns[places.begin + ranks[i]] = keys[i];
+        matrix.values[places.begin + ranks[i]] = counts[i].count;
+      }
     }
-    entries.resize(end);
-    return distinct > 0;
   }
 
-  StringList take_terms() { return table_.take_terms(); }
+  Range documents;
+  Index entries = 0;
+  bool has_words = false;
 
  private:
-  void grow() {
-    counts_.resize(2 * table_.size() + 1024);
-    present_.resize(counts_.size());
-  }
-
-  Index stop_words_;
-  Tokenizer tokenizer_;
-  TermTable table_;
-  /// Zero between documents.
-  std::vector<std::uint32_t> counts_;
-  std::vector<std::uint32_t> present_;
+  Index block_size_ = 0;
+  std::vector<Buffer<TermCount>> blocks_;
+  Index used_ = 0;
 };
 
-struct Share {
-  Range documents;
-  std::vector<Entry> entries;
-  bool has_tokens = false;
-};
+std::span<const TermCount> count_document(DocumentCounter& counter, const Corpus& corpus, Index document) {
+  try {
+    return counter.count(corpus.texts[document], corpus.is_tokenized);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::invalid_input) throw;
+    throw Error(error.kind(),
+                fmt::format("{}, document {}: {}", corpus.source,
+                            document < corpus.ids.size() ? corpus.ids[document] : "", error.what()));
+  }
+}
 
-void write_rows(Share& share, const std::vector<ColumnIndex>& columns, Csr<double>& matrix) {
-  for (Entry& entry : share.entries)
-    entry = static_cast<Entry>(columns[entry >> 32]) << 32 | (entry & 0xFFFFFFFF);
-  const Index first = matrix.offsets[share.documents.begin];
-  for (Index row = share.documents.begin; row < share.documents.end; ++row) {
-    const Range entries = matrix.view().row(row);
-    sort_integers(std::span(share.entries).subspan(entries.begin - first, entries.size()));
-  }
-  for (Index i = 0; i < std::ssize(share.entries); ++i) {
-    matrix.columns[first + i] = static_cast<ColumnIndex>(share.entries[i] >> 32);
-    matrix.values[first + i] = static_cast<std::uint32_t>(share.entries[i]);
-  }
+/// Refuses a corpus whose matrix will not fit, as soon as a share of it shows that.
+void require_room(Index entries, Index done, Index bytes, Index tasks) {
+  const double in_all =
+      static_cast<double>(entries * tasks) * static_cast<double>(bytes) / static_cast<double>(done);
+  require_memory(in_all * (kBytes<ColumnIndex> +
+                           kBytes<double>)-static_cast<double>(entries * tasks * kBytes<TermCount>),
+                 "counting the terms");
 }
 
 }  // namespace
 
-TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& stop_words,
-                       const Monitor& monitor) {
+TermCounts count_terms(const Corpus& corpus, const TextRules& rules, const Monitor& monitor) {
   const Index documents = std::ssize(corpus.texts);
   std::vector<Index> starts(documents + 1);
   for (Index i = 0; i < documents; ++i) starts[i + 1] = starts[i] + std::ssize(corpus.texts[i]);
@@ -107,28 +94,28 @@ TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& sto
   std::vector<StringList> term_lists(tasks);
   Buffer<Index> offsets(documents + 1);
   parallel_for(tasks, [&](Index task) {
-    Share share{weighted_share(starts, kDocumentCost, task, tasks), {}, false};
-    const Index bytes = starts[share.documents.end] - starts[share.documents.begin];
-    share.entries.reserve(bytes / 8);
-    ShareCounter counter(stop_words, bytes);
-    Index next_report = 0;
-    for (Index i = share.documents.begin; i < share.documents.end; ++i) {
-      if (const Index done = starts[i] - starts[share.documents.begin]; done >= next_report) {
+    const Range rows = weighted_share(starts, kDocumentCost, task, tasks);
+    const Index bytes = starts[rows.end] - starts[rows.begin];
+    Share share(rows, bytes);
+    DocumentCounter counter(rules, bytes);
+    for (Index i = rows.begin, reports = 0; i < rows.end; ++i) {
+      if (const Index done = starts[i] - starts[rows.begin]; done >= reports * kBytesPerReport) {
         monitor.progress("counting terms", done * tasks, bytes * tasks);
-        next_report = done + kBytesPerReport;
+        if (++reports % 16 == 0 && done > bytes / 16) require_room(share.entries, done, bytes, tasks);
       }
-      const Index before = std::ssize(share.entries);
-      share.has_tokens |= counter.count(corpus.texts[i], corpus.is_tokenized, share.entries);
-      offsets[i + 1] = std::ssize(share.entries) - before;
+      const std::span<const TermCount> counts = count_document(counter, corpus, i);
+      share.append(counts);
+      offsets[i + 1] = std::ssize(counts);
     }
+    share.has_words = counter.has_seen_words();
     term_lists[task] = counter.take_terms();
     shares[task] = std::move(share);
   });
 
-  MergedVocabulary vocabulary = merge_vocabularies(term_lists, std::ssize(stop_words));
+  MergedVocabulary vocabulary = merge_vocabularies(term_lists, DocumentCounter::unused_terms(rules));
   auto matrix = Csr<double>::from_row_lengths(std::move(offsets), vocabulary.terms.size());
-  parallel_for(tasks, [&](Index task) { write_rows(shares[task], vocabulary.columns[task], matrix); });
-  return {std::move(matrix), std::move(vocabulary.terms), std::ranges::any_of(shares, &Share::has_tokens)};
+  parallel_for(tasks, [&](Index task) { shares[task].write_rows(vocabulary.columns[task], matrix); });
+  return {std::move(matrix), std::move(vocabulary.terms), std::ranges::any_of(shares, &Share::has_words)};
 }
 
 }  // namespace rankfold

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/corpus.hpp"
-#include "base/csr.hpp"
+#include "base/dataset.hpp"
 #include "base/monitor.hpp"
 
 namespace rankfold {
@@ -12,11 +12,10 @@ struct TermCounts {
   /// In UTF-8 byte order.
   StringList vocabulary;
   /// Stop words included.
-  bool has_tokens = false;
+  bool has_words = false;
 };
 
-/// `stop_words` are distinct tokens.
-TermCounts count_terms(const Corpus& corpus, const std::vector<std::string>& stop_words,
-                       const Monitor& monitor);
+/// It applies every rule but the stemmer.
+TermCounts count_terms(const Corpus& corpus, const TextRules& rules, const Monitor& monitor);
 
 }  // namespace rankfold

@@ -12,14 +12,14 @@ std::string_view english_stop_words() {
       ;
 }
 
-std::vector<std::string> parse_stop_words(std::string_view list) {
+std::vector<std::string> parse_stop_words(std::string_view list, bool strip_accents) {
   std::set<std::string> words;
-  Tokenizer tokenizer;
+  Tokenizer tokenizer(strip_accents);
   while (!list.empty()) {
     const std::string_view line = list.substr(0, list.find_first_of("\r\n"));
     list.remove_prefix(std::min(line.size() + 1, list.size()));
-    if (!line.starts_with('#'))
-      tokenizer.for_each_token(line, [&](std::string_view word) { words.emplace(word); });
+    if (line.starts_with('#')) continue;
+    for (std::string& word : tokenizer.tokens(line)) words.insert(std::move(word));
   }
   return {words.begin(), words.end()};
 }

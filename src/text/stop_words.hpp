@@ -10,6 +10,6 @@ namespace rankfold {
 std::string_view english_stop_words();
 
 /// The tokens of a list, sorted and each once. Lines that begin with # are comments.
-std::vector<std::string> parse_stop_words(std::string_view list);
+std::vector<std::string> parse_stop_words(std::string_view list, bool strip_accents = false);
 
 }  // namespace rankfold

@@ -8,6 +8,8 @@ namespace rankfold {
 struct DocumentLimit {
   double value = 0;
   bool is_share = false;
+
+  bool operator==(const DocumentLimit&) const = default;
 };
 
 struct TermLimits {
@@ -15,6 +17,8 @@ struct TermLimits {
   DocumentLimit most_documents{1, true};
   /// Keeps this many of the commonest, and the earlier column among equals. Zero keeps all.
   Index most_terms = 0;
+
+  bool operator==(const TermLimits&) const = default;
 };
 
 /// The counts without the terms outside the limits. Throws an error that names the limit if none is left.

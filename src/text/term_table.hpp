@@ -1,24 +1,22 @@
 #pragma once
 
-#include <tsl/robin_map.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <array>
 #include <bit>
 #include <cstring>
-#include <string>
+#include <span>
+#include <vector>
 
+#include "base/buffer.hpp"
 #include "base/string_list.hpp"
+#include "text/token_batch.hpp"
 
 namespace rankfold {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// A term's first twelve bytes, padded with zeros. For all but about one token in fifty that is the whole
-/// term, so it can be hashed, compared and sorted as two integers.
-struct [[gnu::packed, gnu::aligned(4)]] TermPrefix {
+/// A term's first twelve bytes, padded with zeros. For all but about one English token in fifty that is the
+/// whole term, so it can be hashed, compared and sorted as two integers.
+struct TermPrefix {
   static constexpr std::size_t kLength = 12;
 
   std::uint64_t head = 0;
@@ -39,54 +37,48 @@ struct [[gnu::packed, gnu::aligned(4)]] TermPrefix {
     return read(bytes.data());
   }
 
-  bool operator==(const TermPrefix& other) const { return ((head ^ other.head) | (tail ^ other.tail)) == 0; }
-
  private:
   static TermPrefix read(const void* bytes) {
     TermPrefix prefix;
-    std::memcpy(&prefix, bytes, kLength);
+    std::memcpy(&prefix.head, bytes, sizeof head);
+    std::memcpy(&prefix.tail, static_cast<const char*>(bytes) + sizeof head, sizeof tail);
     return prefix;
   }
 };
 
-/// Numbers terms in the order in which it first meets them.
+/// Numbers terms in the order in which it first meets them. It is our own hash table because looking up a
+/// batch, with every slot prefetched, is twice as fast as a library's lookups one by one.
 class TermTable {
  public:
-  /// The term must be padded as Tokenizer pads its tokens.
-  std::uint32_t number_of(std::string_view term) {
-    if (term.size() > TermPrefix::kLength) [[unlikely]] {
-      const auto found = long_terms_.find(term);
-      return found != long_terms_.end() ? found->second : add(long_terms_, std::string(term), term);
-    }
-    const TermPrefix prefix = TermPrefix::of_padded(term);
-    const auto found = short_terms_.find(prefix);
-    return found != short_terms_.end() ? found->second : add(short_terms_, prefix, term);
-  }
+  explicit TermTable(Index expected_terms = 0);
 
-  /// Saves the rehashing that growing to this size would need.
-  void reserve(Index terms) { short_terms_.reserve(terms); }
+  /// The number of each token, until the next call.
+  std::span<const std::uint32_t> number(const TokenBatch& tokens);
 
   [[nodiscard]] Index size() const { return terms_.size(); }
+  [[nodiscard]] std::string_view term(Index number) const { return terms_[number]; }
   StringList take_terms() { return std::move(terms_); }
 
  private:
-  struct Hash {
-    using is_transparent = void;
-    std::size_t operator()(const TermPrefix& prefix) const { return XXH3_64bits(&prefix, sizeof prefix); }
-    std::size_t operator()(std::string_view term) const { return XXH3_64bits(term.data(), term.size()); }
+  /// A TermPrefix, or for a longer term its hash and kLong. No token has the byte 0xFF.
+  struct Slot {
+    static constexpr std::uint32_t kLong = 0xFFFFFFFF;
+    static constexpr std::uint32_t kEmpty = 0xFFFFFFFE;
+
+    std::uint64_t head = 0;
+    std::uint32_t tail = kEmpty;
+    /// In a key that is being looked up, its hash.
+    std::uint32_t number = 0;
   };
 
-  template <class Map>
-  [[gnu::noinline]] std::uint32_t add(Map& map, typename Map::key_type key, std::string_view term) {
-    if (size() == kMaxDimension) throw Error(ErrorKind::invalid_input, "the corpus has more than 2^31 terms");
-    const auto number = static_cast<std::uint32_t>(size());
-    map.emplace(std::move(key), number);
-    terms_.push_back(term);
-    return number;
-  }
+  static std::uint32_t hash(const Slot& key);
+  std::uint32_t find_or_add(const Slot& key, std::string_view term);
+  void make_room(Index terms);
 
-  tsl::robin_map<TermPrefix, std::uint32_t, Hash> short_terms_;
-  tsl::robin_map<std::string, std::uint32_t, Hash, std::equal_to<>> long_terms_;
+  Buffer<Slot> slots_;
+  std::uint32_t mask_ = 0;
+  std::vector<Slot> keys_;
+  std::vector<std::uint32_t> numbers_;
   StringList terms_;
 };
 

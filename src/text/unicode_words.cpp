@@ -1,12 +1,11 @@
 #include "text/unicode_words.hpp"
 
 #include <fmt/core.h>
+#include <tsl/robin_map.h>
 #include <unicode/brkiter.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/uscript.h>
-
-#include <limits>
 
 #include "base/error.hpp"
 
@@ -42,14 +41,55 @@ bool is_unspaced(UChar32 c) {
 
 bool is_word_alone(UChar32 c) { return script_of(c) == USCRIPT_HAN || script_of(c) == USCRIPT_HANGUL; }
 
+/// Accents, and the optional vowels of Arabic and Hebrew. The marks of Indic scripts, Thai and kana spell the
+/// word.
+bool is_accent(UChar32 c) {
+  if (u_charType(c) != U_NON_SPACING_MARK || c == u'\u3099' || c == u'\u309A') return false;
+  return script_of(c) == USCRIPT_INHERITED || script_of(c) == USCRIPT_ARABIC ||
+         script_of(c) == USCRIPT_HEBREW;
+}
+
+icu::UnicodeString without(const icu::UnicodeString& text, bool (*is_dropped)(UChar32)) {
+  icu::UnicodeString kept;
+  for (std::int32_t at = 0; at < text.length(); at = text.moveIndex32(at, 1)) {
+    if (!is_dropped(text.char32At(at))) kept.append(text.char32At(at));
+  }
+  return kept;
+}
+
+icu::UnicodeString normal_form(const icu::UnicodeString& text, const icu::Normalizer2* (*form)(UErrorCode&)) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* normalizer = form(status);
+  check(status);
+  icu::UnicodeString result = normalizer->normalize(text, status);
+  check(status);
+  return result;
+}
+
 }  // namespace
 
 class UnicodeWords::Splitter {
  public:
-  const std::vector<std::string>& split(std::string_view bytes) {
-    if (bytes.size() > std::numeric_limits<std::int32_t>::max() / 4) {
-      throw Error(ErrorKind::invalid_input, "a document has more than 512 MiB of text without a space");
-    }
+  explicit Splitter(bool strip_accents) : strip_accents_(strip_accents) {}
+
+  /// The tokens, each followed by a space, until the next call. ICU takes ten times as long as a lookup, and
+  /// in a script with spaces the same runs come again and again.
+  std::string_view split(std::string_view run) {
+    if (run.size() > kLongestRemembered) return find_words(run);
+    if (const auto found = remembered_.find(run); found != remembered_.end()) return found->second;
+    if (remembered_.size() == kMostRemembered) remembered_.clear();
+    return remembered_.emplace(run, find_words(run)).first->second;
+  }
+
+ private:
+  static constexpr std::size_t kLongestRemembered = 48;
+  static constexpr std::size_t kMostRemembered = 250'000;
+
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  const std::string& find_words(std::string_view bytes) {
     words_.clear();
     const icu::UnicodeString text = normalize(bytes);
     for (std::int32_t at = 0; at < text.length();) {
@@ -69,27 +109,19 @@ class UnicodeWords::Splitter {
     return words_;
   }
 
- private:
-  static icu::UnicodeString normalize(std::string_view bytes) {
+  [[nodiscard]] icu::UnicodeString normalize(std::string_view bytes) const {
     const auto raw = icu::UnicodeString::fromUTF8({bytes.data(), static_cast<std::int32_t>(bytes.size())});
-    icu::UnicodeString visible;
-    for (std::int32_t at = 0; at < raw.length(); at = raw.moveIndex32(at, 1)) {
-      if (!is_invisible(raw.char32At(at))) visible.append(raw.char32At(at));
-    }
+    icu::UnicodeString visible = without(raw, is_invisible);
     visible.toLower(icu::Locale::getRoot());
     // Lower-casing İ leaves a second dot on the i, which no one types.
     visible.findAndReplace(u"i\u0307", u"i");
-    UErrorCode status = U_ZERO_ERROR;
-    const icu::Normalizer2* composer = icu::Normalizer2::getNFCInstance(status);
-    check(status);
-    icu::UnicodeString composed = composer->normalize(visible, status);
-    check(status);
-    return composed;
+    if (strip_accents_) visible = without(normal_form(visible, icu::Normalizer2::getNFDInstance), is_accent);
+    return normal_form(visible, icu::Normalizer2::getNFCInstance);
   }
 
   void add(const icu::UnicodeString& word) {
     if (word.hasMoreChar32Than(0, word.length(), 1) != 0 || is_word_alone(word.char32At(0))) {
-      word.toUTF8String(words_.emplace_back());
+      word.toUTF8String(words_).push_back(' ');
     }
   }
 
@@ -107,14 +139,25 @@ class UnicodeWords::Splitter {
     }
   }
 
+  bool strip_accents_;
   std::unique_ptr<icu::BreakIterator> breaks_;
-  std::vector<std::string> words_;
+  std::string words_;
+  tsl::robin_map<std::string, std::string, Hash, std::equal_to<>,
+                 std::allocator<std::pair<std::string, std::string>>, true>
+      remembered_;
 };
 
-UnicodeWords::UnicodeWords() : splitter_(std::make_unique<Splitter>()) {}
+UnicodeWords::UnicodeWords(bool strip_accents) : strip_accents_(strip_accents) {}
 
 UnicodeWords::~UnicodeWords() = default;
 
-const std::vector<std::string>& UnicodeWords::split(std::string_view text) { return splitter_->split(text); }
+void UnicodeWords::split(std::string_view run, TokenBuffer& tokens) {
+  if (!splitter_) splitter_ = std::make_unique<Splitter>(strip_accents_);
+  for (std::string_view words = splitter_->split(run); !words.empty();) {
+    const std::string_view word = words.substr(0, words.find(' '));
+    tokens.add(word);
+    words.remove_prefix(word.size() + 1);
+  }
+}
 
 }  // namespace rankfold

@@ -1,25 +1,26 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <string_view>
-#include <vector>
+
+#include "text/token_batch.hpp"
 
 namespace rankfold {
 
 /// Finds the tokens in text that is not ASCII.
 class UnicodeWords {
  public:
-  UnicodeWords();
+  explicit UnicodeWords(bool strip_accents);
   ~UnicodeWords();
   UnicodeWords(const UnicodeWords&) = delete;
   UnicodeWords& operator=(const UnicodeWords&) = delete;
 
-  /// The result lasts until the next call.
-  const std::vector<std::string>& split(std::string_view text);
+  /// Adds the tokens of a run of word bytes, which is shorter than 1 GiB.
+  void split(std::string_view run, TokenBuffer& tokens);
 
  private:
   class Splitter;
+  bool strip_accents_;
+  /// Made on first use.
   std::unique_ptr<Splitter> splitter_;
 };
 

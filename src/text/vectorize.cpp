@@ -1,53 +1,55 @@
 #include "text/vectorize.hpp"
 
 #include <fmt/core.h>
-#include <tsl/robin_map.h>
 
 #include "text/counts.hpp"
+#include "text/known_terms.hpp"
+#include "text/stems.hpp"
 #include "text/weighting.hpp"
 
 namespace rankfold {
 namespace {
 
-/// The matrix, whose columns are `terms`, in the columns `training`.
-template <class View>
-Csr<double> in_training_columns(const View& matrix, const StringList& terms, const TermLabels& training,
-                                const Monitor& monitor) {
-  const auto index = training.cache.get("", [&] {
-    tsl::robin_map<std::string_view, Index> columns(2 * training.vocabulary.size());
-    for (Index col = 0; col < training.vocabulary.size(); ++col)
-      columns.emplace(training.vocabulary[col], col);
-    return columns;
-  });
-  std::vector<Index> places(terms.size());
-  parallel_ranges(terms.size(), kElementGrain / 8, [&](Range share) {
-    for (Index col = share.begin; col < share.end; ++col) {
-      const auto found = index->find(terms[col]);
-      places[col] = found != index->end() ? found->second : -1;
-    }
-  });
-  Csr<double> result =
-      sparse_copy<double>(matrix, 1, training.vocabulary.size(), [&](Index col) { return places[col]; });
+Csr<double> in_training_columns(const AnyMatrixView& matrix, const StringList& terms,
+                                const TermLabels& training, const Monitor& monitor) {
+  Csr<double> result = in_known_columns(matrix, terms, training);
   if (result.view().nonzeros() == 0) monitor.warn("the new documents have none of the model's terms");
   return result;
+}
+
+[[noreturn]] void refuse_as_empty(const Corpus& corpus, const TextOptions& options, bool has_words) {
+  std::string cause = "every word is a stop word (--stop-words none keeps them)";
+  if (options.rules.shortest_ngram > 1)
+    cause = "no document has as many words, besides stop words, as --ngrams asks for";
+  if (options.vocabulary) cause = "no document has a term of the --vocabulary";
+  if (!has_words) cause = "no document holds a word of two or more letters or digits";
+  throw Error(ErrorKind::invalid_input, fmt::format("{} has no terms: {}", corpus.source, cause));
+}
+
+TermCounts count_for_training(const Corpus& corpus, const TextOptions& options, const Monitor& monitor) {
+  if (const auto& known = options.vocabulary) {
+    const TermCounts all = count_terms(corpus, known->text.value(), monitor);
+    return {in_known_columns(all.matrix.view(), all.vocabulary, *known), known->vocabulary, all.has_words};
+  }
+  TermCounts counts = count_terms(corpus, options.rules, monitor);
+  return options.rules.stemmer.empty() ? std::move(counts)
+                                       : merge_by_stem(std::move(counts), options.rules.stemmer);
 }
 
 }  // namespace
 
 Dataset vectorize(const Corpus& corpus, const TextOptions& options, const Monitor& monitor) {
-  auto terms = std::make_shared<TermLabels>();
-  TermCounts counts =
-      count_terms(corpus, terms->stop_words.emplace(parse_stop_words(options.stop_words)), monitor);
-  if (counts.vocabulary.size() == 0) {
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("{} has no terms: {}", corpus.source,
-                            counts.has_tokens ? "every word is a stop word (--stop-words none keeps them)"
-                                              : "no document holds a word of two or more letters or digits"));
+  TermCounts counts = count_for_training(corpus, options, monitor);
+  if (counts.matrix.view().nonzeros() == 0) refuse_as_empty(corpus, options, counts.has_words);
+  auto terms = std::make_shared<TermLabels>(TermLabels{
+      std::move(counts.vocabulary), {}, options.vocabulary ? options.vocabulary->text : options.rules});
+  auto ids = std::make_shared<StringList>(corpus.ids);
+  if (options.limits != TermLimits()) {
+    return weigh(limit_terms({HostMatrix(std::move(counts.matrix)), terms, ids}, options.limits),
+                 options.weighting);
   }
-  terms->vocabulary = std::move(counts.vocabulary);
   terms->weights = learn_weights(options.weighting, counts.matrix.view());
-  return {apply_weights(terms->weights, std::move(counts.matrix)), terms,
-          std::make_shared<StringList>(corpus.ids)};
+  return {apply_weights(terms->weights, std::move(counts.matrix)), terms, ids};
 }
 
 Dataset vectorize_like(const std::shared_ptr<const TermLabels>& training, const Corpus& corpus,
@@ -57,8 +59,8 @@ Dataset vectorize_like(const std::shared_ptr<const TermLabels>& training, const 
         ErrorKind::invalid_input,
         "the model has no vocabulary, so it takes only matrices; fit it on text, or with --vocabulary");
   }
-  // The stop words are not in the vocabulary, so they need no filter of their own.
-  const TermCounts counts = count_terms(corpus, {}, monitor);
+  static const TextRules kSingleWords;
+  const TermCounts counts = count_terms(corpus, training->text ? *training->text : kSingleWords, monitor);
   return {apply_weights(training->weights,
                         in_training_columns(counts.matrix.view(), counts.vocabulary, *training, monitor)),
           training, std::make_shared<StringList>(corpus.ids)};
@@ -75,9 +77,7 @@ Dataset conform_to(const std::shared_ptr<const TermLabels>& training, Index colu
   }
   HostMatrix matrix = data.matrix;
   if (own.vocabulary.size() > 0 && training->vocabulary.size() > 0) {
-    matrix = HostMatrix(std::visit(
-        [&](const auto& view) { return in_training_columns(view, own.vocabulary, *training, monitor); },
-        data.matrix.view()));
+    matrix = HostMatrix(in_training_columns(data.matrix.view(), own.vocabulary, *training, monitor));
   } else if (matrix.cols() != columns) {
     throw Error(ErrorKind::invalid_input,
                 fmt::format("the matrix has {} columns, but the model has {} terms", matrix.cols(), columns));

@@ -4,13 +4,16 @@
 #include "base/dataset.hpp"
 #include "base/monitor.hpp"
 #include "text/stop_words.hpp"
+#include "text/term_limits.hpp"
 
 namespace rankfold {
 
 struct TextOptions {
   Weighting weighting = Weighting::tfidf;
-  /// As parse_stop_words takes them.
-  std::string_view stop_words = english_stop_words();
+  TextRules rules{parse_stop_words(english_stop_words())};
+  TermLimits limits;
+  /// If not null, the columns, with rules of their own.
+  std::shared_ptr<const TermLabels> vocabulary;
 };
 
 /// Throws, with the cause, if no term is left.

@@ -17,11 +17,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::vector<std::string> tokens(std::string_view text) {
-  std::vector<std::string> found;
-  Tokenizer().for_each_token(text, [&](std::string_view token) { found.emplace_back(token); });
-  return found;
-}
+std::vector<std::string> tokens(std::string_view text) { return Tokenizer().tokens(text); }
 
 Dataset vectorized(const std::vector<std::string>& texts, const TextOptions& options) {
   return vectorize({"the corpus", {texts.begin(), texts.end()}, {}, {}}, options, {});
