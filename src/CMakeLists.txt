@@ -33,7 +33,7 @@ rankfold_library(solvers
           solvers/nmf_starts.cpp solvers/orthonormalize.cpp solvers/svd.cpp solvers/triplets.cpp
   PUBLIC rankfold_operators)
 
-rankfold_library(topics SOURCES topics/top_terms.cpp topics/variance.cpp PUBLIC rankfold_base)
+add_subdirectory(topics)
 
 rankfold_library(runtime
   SOURCES runtime/compress.cpp runtime/devices.cpp runtime/fit_nmf.cpp runtime/fit_svd.cpp runtime/gpu_module.cpp
@@ -42,18 +42,7 @@ rankfold_library(runtime
   PRIVATE rankfold_cpu rankfold_reference rankfold_topics ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime/gpu_module.cpp PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")
 
-add_library(rankfold SHARED capi/arrays.cpp capi/context.cpp capi/factorizations.cpp capi/matrices.cpp capi/models.cpp capi/terms.cpp)
-add_library(rankfold::rankfold ALIAS rankfold)
-target_sources(rankfold PUBLIC FILE_SET HEADERS BASE_DIRS ../include FILES ../include/rankfold/rankfold.h
-               ../include/rankfold/rankfold.hpp)
-target_link_libraries(rankfold PRIVATE rankfold_io rankfold_runtime rankfold_text rankfold_topics)
-target_link_options(rankfold PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/capi/exports.map
-                    # OpenMP's idle threads would outlive the code that they run.
-                    LINKER:-z,nodelete)
-set_target_properties(rankfold PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+rankfold_library(bench SOURCES bench/generate.cpp bench/measure.cpp bench/timed_device.cpp PUBLIC rankfold_api PRIVATE rankfold_text)
 
-add_executable(rankfold_cli cli/arguments.cpp cli/commands.cpp cli/job.cpp cli/main.cpp cli/model_output.cpp
-   cli/plain_output.cpp cli/terminal.cpp)
-target_include_directories(rankfold_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(rankfold_cli PRIVATE rankfold CLI11::CLI11 fmt::fmt ICU::uc nlohmann_json::nlohmann_json)
-set_target_properties(rankfold_cli PROPERTIES OUTPUT_NAME rankfold)
+add_subdirectory(capi)
+add_subdirectory(cli)

@@ -537,6 +537,60 @@ RANKFOLD_API rankfold_status rankfold_verify(rankfold_context* context, const ra
                                              void (*visit)(void* user, const rankfold_check* check),
                                              void* user);
 
+/* Benchmarks */
+
+typedef struct rankfold_shape {
+  size_t size;
+  int64_t documents;
+  int64_t terms;
+  int64_t nonzeros;
+  /* 0 for as many as a real corpus of this size has. */
+  int64_t topics;
+  uint64_t seed;
+} rankfold_shape;
+
+/* Counts of exactly this shape, with planted topics and the statistics of real text. */
+RANKFOLD_API rankfold_status rankfold_generate(rankfold_context* context, const rankfold_shape* shape,
+                                               rankfold_matrix** counts);
+
+typedef enum rankfold_phase {
+  RANKFOLD_PHASE_UPLOAD = 0,
+  RANKFOLD_PHASE_TRANSPOSE = 1,
+  /* Products with the matrix, and NMF's updates, which are fused with them. */
+  RANKFOLD_PHASE_SPARSE = 2,
+  RANKFOLD_PHASE_DENSE = 3,
+  RANKFOLD_PHASE_DOWNLOAD = 4,
+  RANKFOLD_PHASES = 5
+} rankfold_phase;
+
+typedef struct rankfold_timing {
+  size_t size;
+  const char* device;
+  const char* description;
+  rankfold_model_kind kind;
+  /* The whole fit. What the phases leave of it is the host's preparation and checks. */
+  double seconds;
+  double phase_seconds[RANKFOLD_PHASES];
+  /* What each phase must move if every operand is read or written once. */
+  double phase_bytes[RANKFOLD_PHASES];
+  /* The bytes a second that the device has just been measured to read. */
+  double bandwidth;
+  int64_t host_peak_bytes;
+  int64_t gpu_peak_bytes;
+  int64_t iterations;
+  int32_t converged;
+  double energy;
+  /* SVD: the largest. */
+  double residual;
+} rankfold_timing;
+
+/* Times the default SVD, and NMF unless a value is negative, on the context's device or, under "auto", on the
+ * CPU and a GPU. It resets the kernel's record of the process's peak memory. */
+RANKFOLD_API rankfold_status rankfold_bench(rankfold_context* context, const rankfold_matrix* matrix,
+                                            int64_t k,
+                                            void (*visit)(void* user, const rankfold_timing* timing),
+                                            void* user);
+
 #ifdef __cplusplus
 }
 #endif

@@ -211,6 +211,11 @@ class Context : public Owner<rankfold_context, rankfold_context_free> {
                    kPrecision<std::remove_const_t<T>>, 0, nullptr});
   }
 
+  [[nodiscard]] Matrix generate(rankfold_shape shape) const {
+    shape.size = sizeof shape;
+    return Matrix(rankfold_generate, get(), &shape);
+  }
+
   [[nodiscard]] Matrix vectorize(const Corpus& corpus, const TextOptions& options = {}) const {
     return Matrix(rankfold_vectorize, get(), corpus.get(), &options);
   }

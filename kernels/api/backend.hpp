@@ -81,6 +81,9 @@ class Backend {
   /// Refuses a solve that cannot fit, and sets aside the scratch memory for one that can.
   virtual void reserve(const Workload& /*workload*/) {}
 
+  /// For measurements: waits for queued work, and returns the bytes in use on an accelerator.
+  virtual Index settle() { return 0; }
+
   // Memory. Host arrays are packed and row-major.
 
   virtual Block<T> allocate(Index rows, Index cols) = 0;

@@ -17,6 +17,6 @@ add_library(rankfold_cuda MODULE
 # It uses only the headers of api/ and base/, so it links nothing of ours.
 target_include_directories(rankfold_cuda PRIVATE platform ${RANKFOLD_ROOT}/kernels ${RANKFOLD_ROOT}/src)
 target_compile_options(rankfold_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
-target_link_libraries(rankfold_cuda PRIVATE CUDA::cublas CUDA::cusolver CUDA::cusparse CUDA::cudart_static)
+target_link_libraries(rankfold_cuda PRIVATE CUDA::cublas CUDA::cusolver CUDA::cusparse CUDA::cudart_static ${CMAKE_DL_LIBS})
 target_link_options(rankfold_cuda PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 set_source_files_properties(cuda_device.cpp PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")

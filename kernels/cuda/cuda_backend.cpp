@@ -1,5 +1,7 @@
 #include "cuda/cuda_backend.hpp"
 
+#include <nvtx3/nvToolsExt.h>
+
 #include "cuda/dense.hpp"
 #include "cuda/dense_rows.hpp"
 #include "cuda/factorizations.hpp"
@@ -8,6 +10,15 @@
 
 namespace rankfold::cuda {
 namespace {
+
+/// Names an operation in NVIDIA's profilers. Without one attached it costs a branch.
+class Trace {
+ public:
+  explicit Trace(const char* name = __builtin_FUNCTION()) { nvtxRangePushA(name); }
+  ~Trace() { nvtxRangePop(); }
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+};
 
 /// The bytes of each Scratch that a workload's operations ask for.
 template <class T>
@@ -67,6 +78,11 @@ class CudaBackend final : public Backend<T> {
     for (const auto& [scratch, bytes] : plan) scratch->template get<char>(bytes);
   }
 
+  Index settle() override {
+    check(cudaStreamSynchronize(workspace_.stream()), "waiting for the stream");
+    return used_memory();
+  }
+
   Block<T> allocate(Index rows, Index cols) override {
     const Index stride = row_stride<T>(cols);
     const auto memory = std::make_shared<DeviceArray<T>>(checked_product(rows, stride));
@@ -74,7 +90,10 @@ class CudaBackend final : public Backend<T> {
   }
 
   void upload(const T* host, BlockView<T> block) override { Dense::upload(workspace_, host, unwrap(block)); }
-  void download(BlockView<T> block, T* host) override { Dense::download(workspace_, unwrap(block), host); }
+  void download(BlockView<T> block, T* host) override {
+    const Trace trace;
+    Dense::download(workspace_, unwrap(block), host);
+  }
   void copy(BlockView<T> from, BlockView<T> to) override {
     Dense::copy(workspace_.gpu, unwrap(from), unwrap(to));
   }
@@ -84,11 +103,15 @@ class CudaBackend final : public Backend<T> {
   }
 
   std::unique_ptr<MatrixRows<T>> upload_matrix(const AnyMatrixView& matrix, double scale) override {
+    const Trace trace;
+
     if (is_dense(matrix)) return DenseRows<T>::upload(workspace_, matrix, scale);
     return std::make_unique<DeviceCsr<T>>(workspace_, matrix, scale);
   }
 
   std::unique_ptr<MatrixRows<T>> adopt_matrix(const RemoteMatrix& matrix, double scale) override {
+    const Trace trace;
+
     const GivenArrays& arrays = matrix.arrays();
     if (!arrays.is_dense) return std::make_unique<DeviceCsr<T>>(workspace_.gpu, arrays, scale);
     DeviceArray<T> values = adopt_values<T>(workspace_.gpu, arrays, scale);
@@ -99,11 +122,15 @@ class CudaBackend final : public Backend<T> {
   }
 
   std::unique_ptr<MatrixRows<T>> transpose(const MatrixRows<T>& s) override {
+    const Trace trace;
+
     if (const DenseRows<T>* dense = as_dense(s)) return dense->transposed();
     return std::make_unique<DeviceCsr<T>>(workspace_, as_csr(s));
   }
 
   void multiply(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> out) override {
+    const Trace trace;
+
     if (const DenseRows<T>* dense = as_dense(s))
       return dense->multiply(workspace_.gpu, unwrap(in), unwrap(out));
     Sparse::multiply(workspace_, as_csr(s), unwrap(in), unwrap(out));
@@ -111,6 +138,8 @@ class CudaBackend final : public Backend<T> {
 
   void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, BlockView<T> in,
                        BlockView<T> out) override {
+    const Trace trace;
+
     const BlockView<T> image = wrap(scratch_block<T>(workspace_, s.rows(), in.cols));
     multiply(s, in, image);
     multiply(s_transposed, image, out);
@@ -118,12 +147,16 @@ class CudaBackend final : public Backend<T> {
 
   std::vector<double> squared_residuals(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> expected,
                                         const ColumnFit& fit) override {
+    const Trace trace;
+
     if (const DenseRows<T>* dense = as_dense(s))
       return dense->squared_residuals(workspace_, unwrap(in), unwrap(expected), fit);
     return Sparse::squared_residuals(workspace_, as_csr(s), unwrap(in), unwrap(expected), fit);
   }
 
   double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
+    const Trace trace;
+
     const bool fused = step.rule == UpdateRule::multiplicative_kl ||
                        (workspace_.gpu.tuning.fused_nmf && as_dense(s) == nullptr);
     if (fused) return cuda::update_factor(workspace_, as_csr(s), step);
@@ -133,14 +166,20 @@ class CudaBackend final : public Backend<T> {
   }
 
   SmallMatrix gram(BlockView<T> left, BlockView<T> right) override {
+    const Trace trace;
+
     return Dense::gram(workspace_, unwrap(left), unwrap(right));
   }
 
   void combine(BlockView<T> in, const SmallMatrix& weights, BlockView<T> out, Write mode) override {
+    const Trace trace;
+
     Dense::combine(workspace_, unwrap(in), weights, unwrap(out), mode);
   }
 
   SmallMatrix householder_qr(BlockView<T> block) override {
+    const Trace trace;
+
     return cuda::householder_qr(workspace_, unwrap(block));
   }
   SignedSquares signed_squares(BlockView<T> block) override {
@@ -152,9 +191,13 @@ class CudaBackend final : public Backend<T> {
   }
 
   std::optional<SmallMatrix> cholesky(const SmallMatrix& matrix) override {
+    const Trace trace;
+
     return cuda::cholesky(workspace_, matrix);
   }
   SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) override {
+    const Trace trace;
+
     return cuda::symmetric_eigen(workspace_, matrix);
   }
 
@@ -165,7 +208,10 @@ class CudaBackend final : public Backend<T> {
     return eigen;
   }
 
-  SmallSvd svd(const SmallMatrix& matrix) override { return square_svd(workspace_, matrix); }
+  SmallSvd svd(const SmallMatrix& matrix) override {
+    const Trace trace;
+    return square_svd(workspace_, matrix);
+  }
 
  private:
   static const DeviceCsr<T>& as_csr(const MatrixRows<T>& s) { return static_cast<const DeviceCsr<T>&>(s); }

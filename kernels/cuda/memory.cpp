@@ -5,12 +5,14 @@
 namespace rankfold::cuda {
 namespace {
 
-Index free_bytes() {
+std::pair<Index, Index> free_and_total() {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-  return static_cast<Index>(free);
+  return {free, total};
 }
+
+Index free_bytes() { return free_and_total().first; }
 
 [[noreturn]] void out_of_memory(const std::string& need) {
   throw Error(ErrorKind::out_of_memory, "the GPU is out of memory: this job needs " + need + ", and " +
@@ -29,6 +31,11 @@ DeviceMemory allocate_device(Index bytes) {
   }
   check(status, "cudaMalloc");
   return DeviceMemory(memory);
+}
+
+Index used_memory() {
+  const auto [free, total] = free_and_total();
+  return total - free;
 }
 
 void require_free_memory(Index bytes) {

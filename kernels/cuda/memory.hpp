@@ -12,6 +12,9 @@ using DeviceMemory = Owned<void*, cudaFree>;
 /// Throws an error that names the size if the device has no room.
 DeviceMemory allocate_device(Index bytes);
 
+/// By every process.
+Index used_memory();
+
 /// Throws an error that names the size unless that much is free.
 void require_free_memory(Index bytes);
 

@@ -80,6 +80,10 @@ Index spare_memory(const fs::path& root) {
   return spare;
 }
 
+Index peak_memory() { return 1024 * read_number("/proc/self/status", "VmHWM:").value_or(0); }
+
+void forget_peak_memory() { std::ofstream("/proc/self/clear_refs") << 5; }
+
 void require_memory(double bytes, std::string_view purpose) {
   if (bytes < (limit > 0 ? kLeastCheckedUnderLimit : kLeastChecked)) return;
   const auto held = static_cast<double>(1024 * read_number("/proc/self/status", "RssAnon:").value_or(0));

@@ -24,6 +24,10 @@ class MemoryLimit {
 /// What the machine, and every cgroup of this process, can still give. /proc and /sys are under `root`.
 Index spare_memory(const std::filesystem::path& root = "/");
 
+/// The most that the process has held since it began or forgot.
+Index peak_memory();
+void forget_peak_memory();
+
 /// Throws unless this process can take `bytes` more. The message says that `purpose` needs them. Without a
 /// MemoryLimit, small amounts are granted unchecked, because a check costs more than using them.
 void require_memory(double bytes, std::string_view purpose);

@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <filesystem>
+#include <set>
 #include <vector>
 
 #include "cli/option_types.hpp"
@@ -161,6 +162,32 @@ void add_svd(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE.npy");
 }
 
+void add_shape_options(CLI::App& app, Arguments& arguments) {
+  CLI::Option* shape = app.add_option("--shape", arguments.shape, "The size of a corpus to generate")
+                           ->type_name("nytimes|pubmed|DOCS,TERMS,NONZEROS");
+  add_integer(app, "--topics", arguments.planted_topics, 1, "The topics to plant (default: up to 300)")
+      ->needs(shape);
+  add_integer<std::uint64_t>(app, "--seed", arguments.seed, 0, "Seeds the corpus (default: 0)")->needs(shape);
+}
+
+void add_generate(CLI::App& app, Arguments& arguments) {
+  add_shape_options(app, arguments);
+  app.get_option("--shape")->required();
+  app.add_option("-o,--output", arguments.output, "Save the counts")->type_name("MATRIX.npz|MATRIX.mtx");
+}
+
+void add_bench(CLI::App& app, Arguments& arguments) {
+  add_training_options(app, arguments);
+  const std::vector<CLI::Option*> for_input = app.get_options();
+  add_shape_options(app, arguments);
+  for (CLI::Option* option : for_input) {
+    const std::set<std::string> for_both{"--help", "--json", "--quiet", "--threads", "--memory", "--weight"};
+    if (!for_both.contains(option->get_name())) option->required(false)->excludes("--shape");
+  }
+  add_integer(app, "-k", arguments.k, 1, "The number of topics (default: 20)");
+  add_device_option(app, arguments);
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   add_nmf(add_command(app, arguments, Command::nmf, "nmf", "Find topics by non-negative factorization"),
           arguments);
@@ -196,6 +223,11 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_training_options(verify, arguments);
   add_solver_options(verify, arguments);
 
+  add_generate(
+      add_command(app, arguments, Command::generate, "generate", "Make a corpus with planted topics"),
+      arguments);
+  add_bench(add_command(app, arguments, Command::bench, "bench", "Time each phase on each device"),
+            arguments);
   add_command(app, arguments, Command::doctor, "doctor", "List the devices, and why any is unavailable");
 }
 
@@ -206,6 +238,8 @@ void check_combinations(const Arguments& given) {
   };
   refuse_if(given.command == Command::svd && !given.k && !given.energy,
             "-k is required, unless --energy is given");
+  refuse_if(given.command == Command::bench && given.input.empty() && given.shape.empty(),
+            "give INPUT or --shape");
   refuse_if(given.energy == 0.0, "--energy must be above 0");
   refuse_if(given.solver != RANKFOLD_SVD_RANDOMIZED && (given.oversamples || given.power_iterations),
             "--oversamples and --power-iterations need --solver randomized");
@@ -248,8 +282,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     throw bad_usage(fmt::format("{} (see --help)", error.what()));
   }
   if (app.get_subcommands().empty()) {
-    throw bad_usage(
-        "give a command: nmf, svd, vectorize, transform, compress, verify or doctor (see --help)");
+    throw bad_usage("give a command, such as nmf or svd (see --help)");
   }
   for (const CLI::Option* option : app.get_subcommands().front()->get_options()) {
     // As from a shell variable that is not set.

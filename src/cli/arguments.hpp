@@ -7,7 +7,7 @@
 
 namespace rankfold::cli {
 
-enum class Command { svd, nmf, vectorize, transform, compress, verify, doctor };
+enum class Command { svd, nmf, vectorize, transform, compress, verify, generate, bench, doctor };
 
 /// An empty string or optional was not given, and the library's default applies.
 struct Arguments {
@@ -33,6 +33,8 @@ struct Arguments {
   std::string vocabulary;
   bool transpose = false;
   bool weighted = false;
+  std::string shape;
+  std::int64_t planted_topics = 0;
 
   std::string device;
   std::optional<std::int64_t> k;

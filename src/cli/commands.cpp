@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/bench_commands.hpp"
 #include "cli/job.hpp"
 #include "cli/model_output.hpp"
 
@@ -168,6 +169,10 @@ Outcome run_command(const Arguments& arguments) {
       return vectorize(arguments);
     case Command::verify:
       return verify(arguments);
+    case Command::generate:
+      return generate(arguments);
+    case Command::bench:
+      return bench(arguments);
     case Command::doctor:
       break;
   }

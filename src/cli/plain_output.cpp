@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "cli/bench_commands.hpp"
 #include "cli/terminal.hpp"
 
 namespace rankfold::cli {
@@ -116,6 +117,9 @@ std::string plain_output(Command command, const Json& result) {
       return matrix_line(result) + svd_output(result);
     case Command::nmf:
       return matrix_line(result) + nmf_output(result);
+    case Command::bench:
+      return matrix_line(result) + bench_output(result);
+    case Command::generate:
     case Command::vectorize:
       return matrix_line(result);
     case Command::transform:

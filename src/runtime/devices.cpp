@@ -89,6 +89,11 @@ Device& DeviceChoice::fastest(const Monitor& monitor) {
   return gpu_ ? *gpu_ : *device_;
 }
 
+std::vector<Device*> DeviceChoice::candidates(const Monitor& monitor) {
+  if (&fastest(monitor) == device_.get()) return {device_.get()};
+  return {device_.get(), gpu_.get()};
+}
+
 void DeviceChoice::solve(Index nonzeros, Index rank, const Monitor& monitor,
                          const std::function<void(Device&)>& solver) {
   const double work = static_cast<double>(nonzeros) * static_cast<double>(std::max<Index>(rank, 16));

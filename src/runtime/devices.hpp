@@ -39,6 +39,9 @@ class DeviceChoice {
   /// The named device, or under "auto" a GPU if there is one.
   Device& fastest(const Monitor& monitor);
 
+  /// Every device that `solve` could choose.
+  std::vector<Device*> candidates(const Monitor& monitor);
+
  private:
   bool automatic_;
   std::unique_ptr<Device> device_;

@@ -1,0 +1,9 @@
+add_library(rankfold SHARED arrays.cpp bench.cpp context.cpp factorizations.cpp matrices.cpp models.cpp terms.cpp)
+add_library(rankfold::rankfold ALIAS rankfold)
+target_sources(rankfold PUBLIC FILE_SET HEADERS BASE_DIRS ../../include FILES ../../include/rankfold/rankfold.h
+               ../../include/rankfold/rankfold.hpp)
+target_link_libraries(rankfold PRIVATE rankfold_bench rankfold_io rankfold_runtime rankfold_text rankfold_topics)
+target_link_options(rankfold PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    # OpenMP's idle threads would outlive the code that they run.
+                    LINKER:-z,nodelete)
+set_target_properties(rankfold PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,1 @@
+rankfold_library(topics SOURCES top_terms.cpp variance.cpp PUBLIC rankfold_base)
