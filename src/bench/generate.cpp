@@ -15,10 +15,11 @@ namespace {
 /// Of the logarithm of a document's length.
 constexpr double kLengthDeviation = 1.05;
 /// Topic t is the main one of a share of documents that goes like (t + 1) to this power.
-constexpr double kTopicDecay = -0.4;
+constexpr double kTopicDecay = -0.5;
 /// The shares of a document's words that come from its main topic, and from that or its second.
-constexpr double kMainShare = 0.25;
-constexpr double kTopicalShare = 0.30;
+constexpr double kMainShare = 0.3;
+constexpr double kTopicalShare = 0.35;
+constexpr double kZipfExponent = 2;
 constexpr Index kWordsPerTopic = 1024;
 
 /// SplitMix64 (Steele, Lea and Flood, 2014), started by Philox so that each document has its own stream.
@@ -45,12 +46,20 @@ class Draws {
   std::uint64_t state_;
 };
 
-/// Zipf and Mandelbrot's law: rank r of `count` has a probability that goes like 1 / (r + offset).
-Index zipf_rank(double uniform, Index count, double offset) {
-  return std::min(
-      count - 1,
-      static_cast<Index>(offset * std::expm1(uniform * std::log1p(static_cast<double>(count) / offset))));
-}
+/// Zipf and Mandelbrot's law: rank r of `count` has a probability that goes like (r + offset)^-kZipfExponent.
+class Zipf {
+ public:
+  Zipf(Index count, double offset) : count_(count), offset_(offset), span_(1 - std::pow(1 + static_cast<double>(count) / offset, 1 - kZipfExponent)) {}
+
+  [[nodiscard]] Index quantile(double share) const {
+    return std::min(count_ - 1, static_cast<Index>(offset_ * (std::pow(1 - share * span_, 1 / (1 - kZipfExponent)) - 1)));
+  }
+
+ private:
+  Index count_;
+  double offset_;
+  double span_;
+};
 
 /// Log-normal lengths of at least 1 and at most `longest`, with exactly this sum. Returns them from place 1.
 Buffer<Index> draw_lengths(const CorpusShape& shape, Index longest) {
@@ -87,20 +96,23 @@ class Language {
     Draws draws({shape.seed, 1}, 0);
     for (Index i = 1; i < shape.terms; ++i) std::swap(columns[i], columns[draws.bits() % (i + 1)]);
 
-    const double offset = static_cast<double>(shape.terms) / 3e4;
+    const auto terms = static_cast<double>(shape.terms);
+ const Zipf common(shape.terms, terms / 230);
+ const Zipf topical(shape.terms, terms / 40);
+    // Each term has one place of its own, as real vocabularies end in words that occur once or twice.
     background_ = Buffer<ColumnIndex>(std::min<Index>(16 * shape.terms, kMaxDimension));
     parallel_ranges(background_.size(), 1024, [&](Range share) {
       for (Index i = share.begin; i < share.end; ++i) {
-        background_[i] = columns[zipf_rank(static_cast<double>(i) / static_cast<double>(background_.size()),
-                                           shape.terms, offset)];
+        background_[i] = columns[i < shape.terms ? i : common.quantile(static_cast<double>(i - shape.terms) / static_cast<double>(background_.size() - shape.terms))];
       }
     });
     std::vector<ColumnIndex> words(std::clamp<Index>(shape.terms / 16, 1, 300));
+    const Zipf within_topic(std::ssize(words), 25);
     for (Index topic = 0; topic < topics; ++topic) {
-      for (ColumnIndex& word : words) word = columns[zipf_rank(draws.uniform(), shape.terms, 100 * offset)];
+      for (ColumnIndex& word : words) word = columns[topical.quantile(draws.uniform())];
       for (Index i = 0; i < kWordsPerTopic; ++i) {
         topic_words_[topic * kWordsPerTopic + i] =
-            words[zipf_rank(static_cast<double>(i) / kWordsPerTopic, std::ssize(words), 12)];
+            words[within_topic.quantile(static_cast<double>(i) / kWordsPerTopic)];
       }
     }
   }

@@ -25,7 +25,7 @@ def test_it_has_as_many_topics_as_were_planted(rankfold, tmp_path):
     values = np.array(
         rankfold.json("svd", tmp_path / "x.npz", "--weight", "tfidf", "-k", 15)["singular_values"]
     )
-    assert np.argmax(values[1:-1] / values[2:]) + 2 == 7
+    assert np.flatnonzero(values[:-1] / values[1:] > 1.08)[-1] + 1 == 7
 
 
 def test_it_depends_on_the_seed_and_not_on_the_threads(rankfold, tmp_path):

@@ -37,7 +37,7 @@ def counted(rankfold, lines, tmp_path):
         ("बिल्ली दूध पीती", "रॉकेट अंतरिक्ष जाता"),
         ("القطة تشرب الحليب", "الصاروخ يصل الفضاء"),
         ("кошка пьёт молоко", "ракета летит высоко"),
-        ("我们 研究 语言", "火箭 飞向 太空"),
+        ("我们 研究 语言", "火箭 进入 太空"),
         ("猫 牛乳 飲む", "ロケット 宇宙 飛行"),
         ("แมว ดื่ม นม", "จรวด ไป อวกาศ"),
     ],
@@ -133,7 +133,7 @@ def test_a_model_treats_new_text_as_it_did_its_own(rankfold, posts, tmp_path, op
 def test_a_new_form_counts_for_its_stem(rankfold, posts, lines, tmp_path):
     rankfold.json("nmf", posts, "-k", 2, "--stem", "english", "-o", tmp_path / "model.npz")
     rankfold.json(
-        "transform", tmp_path / "model.npz", lines(["purring orbits", "purr orbit"]), "-o", tmp_path / "w.npy"
+        "transform", tmp_path / "model.npz", lines(["napping orbits", "nap orbit"]), "-o", tmp_path / "w.npy"
     )
     new, known = np.load(tmp_path / "w.npy")
     assert new.min() > 0 and new.tolist() == known.tolist()
