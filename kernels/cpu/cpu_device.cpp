@@ -140,8 +140,9 @@ class CpuBackend final : public HostBackend<T> {
 
   double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
     const Index rank = step.fixed.cols;
-    PaddedMatrix<T> weights(step.gram);
-    PaddedMatrix<T> new_weights(rank, kCoordinateGroup);
+    const SmallMatrix none;
+    PaddedMatrix<T> weights(step.rule == UpdateRule::multiplicative_kl ? none : step.gram);
+    PaddedMatrix<T> new_weights(step.rule == UpdateRule::hals ? rank : 0, kCoordinateGroup);
     PaddedMatrix<T> vectors(3, rank);
     FactorPlan<T> plan{.step = step,
                        .linear = vectors.view().row(0),

@@ -3,32 +3,76 @@
 
 constexpr Index kFactorPanelRows = 32;
 
-/// to(j, i) = from(i, j), in whole squares of 4 x 4.
-template <class T>
-HWY_INLINE void transpose_panel(const Strided<T> from, const Strided<T> to, Index rows, Index cols) {
-  for (Index i = 0; i < rows; i += 4) {
-    for (Index j = 0; j < cols; j += 4) {
 #if HWY_TARGET != HWY_SCALAR
-      if constexpr (std::is_same_v<T, float>) {
-        const hn::Full128<float> d;
-        const auto r0 = hn::LoadU(d, from.row(i) + j);
-        const auto r1 = hn::LoadU(d, from.row(i + 1) + j);
-        const auto r2 = hn::LoadU(d, from.row(i + 2) + j);
-        const auto r3 = hn::LoadU(d, from.row(i + 3) + j);
-        const auto low02 = hn::InterleaveLower(d, r0, r2);
-        const auto low13 = hn::InterleaveLower(d, r1, r3);
-        const auto high02 = hn::InterleaveUpper(d, r0, r2);
-        const auto high13 = hn::InterleaveUpper(d, r1, r3);
-        hn::StoreU(hn::InterleaveLower(d, low02, low13), d, to.row(j) + i);
-        hn::StoreU(hn::InterleaveUpper(d, low02, low13), d, to.row(j + 1) + i);
-        hn::StoreU(hn::InterleaveLower(d, high02, high13), d, to.row(j + 2) + i);
-        hn::StoreU(hn::InterleaveUpper(d, high02, high13), d, to.row(j + 3) + i);
-        continue;
-      }
+/// Four elements from each of the places that are `step` apart.
+template <class D>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const float* from, Index step) {
+  if constexpr (kLanes<D> <= 4) {
+    return hn::LoadU(d, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, from + kLanes<D> / 8 * step, step),
+                       load_blocks(half, from, step));
+  }
+}
+
+template <class D>
+HWY_INLINE void store_blocks(hn::Vec<D> values, D d, float* to, Index step) {
+  if constexpr (kLanes<D> <= 4) {
+    hn::StoreU(values, d, to);
+  } else {
+    const hn::Half<D> half;
+    store_blocks(hn::LowerHalf(half, values), half, to, step);
+    store_blocks(hn::UpperHalf(half, values), half, to + kLanes<D> / 8 * step, step);
+  }
+}
+
+/// Calls store(i, vector i of the result) for the transposes of the 4 x 4 squares in load(0) … load(3).
+template <class D, class Load, class Store>
+HWY_INLINE void transpose_blocks(D d, const Load& load, const Store& store) {
+  const auto r0 = load(0);
+  const auto r1 = load(1);
+  const auto r2 = load(2);
+  const auto r3 = load(3);
+  const auto low02 = hn::InterleaveLower(d, r0, r2);
+  const auto low13 = hn::InterleaveLower(d, r1, r3);
+  const auto high02 = hn::InterleaveUpper(d, r0, r2);
+  const auto high13 = hn::InterleaveUpper(d, r1, r3);
+  store(0, hn::InterleaveLower(d, low02, low13));
+  store(1, hn::InterleaveUpper(d, low02, low13));
+  store(2, hn::InterleaveLower(d, high02, high13));
+  store(3, hn::InterleaveUpper(d, high02, high13));
+}
+
 #endif
-      for (Index entry = 0; entry < 16; ++entry) {
-        to.row(j + entry % 4)[i + entry / 4] = from.row(i + entry / 4)[j + entry % 4];
+
+/// lanes(j, i) = rows(i, j), or with kBack the reverse, for whole vectors of rows and whole groups of
+/// columns.
+template <bool kBack, class T>
+HWY_INLINE void transpose_panel(const Strided<T> rows, const Strided<T> lanes) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (std::is_same_v<T, float>) {
+    const hn::ScalableTag<T> d;
+    for (Index i = 0; i < rows.rows; i += kLanes<decltype(d)>) {
+      for (Index j = 0; j < rows.cols; j += 4) {
+        if constexpr (kBack) {
+          transpose_blocks(
+              d, [&](int n) HWY_ATTR { return hn::LoadU(d, lanes.row(j + n) + i); },
+              [&](int n, auto values)
+                  HWY_ATTR { store_blocks(values, d, rows.row(i + n) + j, 4 * rows.stride); });
+        } else {
+          transpose_blocks(
+              d, [&](int n) HWY_ATTR { return load_blocks(d, rows.row(i + n) + j, 4 * rows.stride); },
+              [&](int n, auto values) HWY_ATTR { hn::StoreU(values, d, lanes.row(j + n) + i); });
+        }
       }
+    }
+    return;
+  }
+#endif
+  for (Index i = 0; i < rows.rows; ++i) {
+    for (Index j = 0; j < rows.cols; ++j) {
+      (kBack ? rows.row(i)[j] : lanes.row(j)[i]) = kBack ? lanes.row(j)[i] : rows.row(i)[j];
     }
   }
 }
@@ -37,7 +81,8 @@ HWY_INLINE void transpose_panel(const Strided<T> from, const Strided<T> to, Inde
 /// With kSettles a lane stops changing once it has settled, so that its result does not depend on its
 /// neighbours.
 template <class S, bool kSettles, class T>
-HWY_INLINE void sweep_lanes(const FactorPlan<T>& plan, const T* products, T* factors) {
+HWY_INLINE void sweep_lanes(const FactorPlan<T>& plan, const T* products, T* factors,
+                            std::array<RowFetcher, 2>& next_panel) {
   const typename S::Tag d;
   const Index rank = plan.weights.rows;
   // Positive in the lanes that are still moving.
@@ -47,6 +92,7 @@ HWY_INLINE void sweep_lanes(const FactorPlan<T>& plan, const T* products, T* fac
     typename S::Vectors largest_move = S::zeros();
     typename S::Vectors size = S::zeros();
     for (Index group = 0; group < rank; group += kCoordinateGroup) {
+      for (RowFetcher& fetcher : next_panel) fetcher.step();
       auto tile = multiply_tile<S, kCoordinateGroup>(plan.weights.row(group), plan.weights.stride, 1, factors,
                                                      kFactorPanelRows, rank);
 #pragma GCC unroll 4
@@ -92,18 +138,25 @@ class HalsPanel {
         products_(plan.weights.rows, kFactorPanelRows),
         factors_(plan.weights.rows, kFactorPanelRows) {}
 
-  HWY_INLINE void sweep(const Strided<T>& start, const Strided<T>& products, const Strided<T>& result) {
+  HWY_INLINE void sweep(Range rows, const Strided<T>& products, const Strided<T>& result) {
+    const Strided<T> start = unwrap(plan_.step.ahead).row_range(rows);
+    const Range next{rows.end, rows.end + kFactorPanelRows};
+    const Index steps = 2 * divide_up(start.cols, kCoordinateGroup);
+    std::array next_panel{RowFetcher(unwrap(plan_.step.ahead), next, steps),
+                          RowFetcher(unwrap(plan_.step.plain), next, steps)};
     using Lanes = Strip<hn::ScalableTag<T>, 2>;
-    transpose_panel(products, products_.view(), start.rows, start.cols);
-    transpose_panel(start, factors_.view(), start.rows, start.cols);
+    transpose_panel<false>(products.row_range({0, start.rows}), products_.view());
+    transpose_panel<false>(start, factors_.view());
     for (Index lane = 0; lane < start.rows; lane += Lanes::kVectors * Lanes::kStep) {
       if (plan_.step.settled > 0) {
-        sweep_lanes<Lanes, true>(plan_, products_.view().data + lane, factors_.view().data + lane);
+        sweep_lanes<Lanes, true>(plan_, products_.view().data + lane, factors_.view().data + lane,
+                                 next_panel);
       } else {
-        sweep_lanes<Lanes, false>(plan_, products_.view().data + lane, factors_.view().data + lane);
+        sweep_lanes<Lanes, false>(plan_, products_.view().data + lane, factors_.view().data + lane,
+                                  next_panel);
       }
     }
-    transpose_panel(factors_.view(), result, start.cols, start.rows);
+    transpose_panel<true>(result, factors_.view());
   }
 
  private:

@@ -90,9 +90,9 @@ HWY_INLINE void sweep_multiplicatively(const FactorPlan<T>& plan, const Strided<
       for (Index i = 0; i < factors.rows; ++i) {
         typename S::Vectors factor = S::load(factors.row(i) + first);
         const typename S::Vectors product = S::load(products.row(i) + first);
-        const typename S::Vectors coupled = S::load(coupling.row(i) + first);
+        const typename S::Vectors coupled = is_kl ? factor : S::load(coupling.row(i) + first);
         for (int v = 0; v < S::kVectors; ++v) {
-          const auto fitted = is_kl ? hn::Mul(diagonal.at[v], factor.at[v]) : coupled.at[v];
+          const auto fitted = is_kl ? hn::Mul(diagonal.at[v], coupled.at[v]) : coupled.at[v];
           const auto divisor = hn::Add(hn::Add(linear.at[v], least), fitted);
           factor.at[v] = hn::Max(hn::Div(hn::Mul(factor.at[v], product.at[v]), divisor), floor);
         }

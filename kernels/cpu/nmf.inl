@@ -36,10 +36,12 @@ double update_factor(const FactorPlan<T>& plan, Range rows) {
   const FactorStep<T>& step = plan.step;
   const bool is_kl = step.rule == UpdateRule::multiplicative_kl;
   // The padding of these stays zero, so it adds nothing to any sum.
-  PaddedMatrix<T> products(kFactorPanelRows, step.fixed.cols);
-  PaddedMatrix<T> updated(kFactorPanelRows, step.fixed.cols);
-  PaddedMatrix<T> coupling(kFactorPanelRows, step.fixed.cols);
-  HalsPanel<T> hals(plan);
+  const Index height = std::min(kFactorPanelRows, rows.size());
+  PaddedMatrix<T> products(height, step.fixed.cols);
+  PaddedMatrix<T> updated(height, step.fixed.cols);
+  PaddedMatrix<T> coupling(step.rule == UpdateRule::multiplicative ? height : 0, step.fixed.cols);
+  std::optional<HalsPanel<T>> hals;
+  if (step.rule == UpdateRule::hals) hals.emplace(plan);
   KlProduct<T> kl(plan);
   double result = 0;
   for (Range panel{rows.begin, rows.begin}; panel.end < rows.end;) {
@@ -61,7 +63,7 @@ double update_factor(const FactorPlan<T>& plan, Range rows) {
     if (step.rule != UpdateRule::hals) {
       sweep_multiplicatively(plan, factors, products.view(), coupling.view());
     } else if (step.sweeps > 0) {
-      hals.sweep(start, products.view(), factors);
+      hals->sweep(panel, products.view(), factors);
     }
     const double cross = finish_panel(step, panel, products.view(), factors);
     result += is_kl ? 0 : cross;

@@ -5,6 +5,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class D>
 constexpr Index kLanes = static_cast<Index>(hn::MaxLanes(D()));
 
+constexpr Index kCacheLine = 64;
+
 constexpr bool kHas32Registers = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64;
 
 /// Up to kVectors vectors of neighbouring columns, which a kernel keeps in registers.
@@ -94,6 +96,33 @@ HWY_INLINE void copy_panel(const Strided<T> from, const Strided<T> to, Index row
       S::store_leading(S::load(from.row(i) + first), to.cols - first, to.row(i) + first);
   });
 }
+
+/// Fetches rows that are about to be needed a few lines at a time, between steps of arithmetic. The
+/// processor's own prefetcher runs only while they are being read, so memory and arithmetic would take turns.
+class RowFetcher {
+ public:
+  /// It will be done after `steps` calls.
+  template <class T>
+  RowFetcher(const Strided<T>& block, Range rows, Index steps)
+      : row_(reinterpret_cast<const char*>(block.row(rows.begin))),
+        row_bytes_(block.cols * kBytes<T>),
+        stride_(block.stride * kBytes<T>),
+        rows_left_(std::min(rows.end, block.rows) - rows.begin),
+        rows_per_step_(divide_up(rows.size(), steps)) {}
+
+  HWY_INLINE void step() {
+    for (Index i = std::min(rows_per_step_, rows_left_); i > 0; --i, --rows_left_, row_ += stride_) {
+      for (Index at = 0; at < row_bytes_; at += kCacheLine) __builtin_prefetch(row_ + at, 0, 2);
+    }
+  }
+
+ private:
+  const char* row_;
+  Index row_bytes_;
+  Index stride_;
+  Index rows_left_;
+  Index rows_per_step_;
+};
 
 /// The matrix-product kernel: tile[i] = Σ over t < steps of scalars[i · item_stride + t · step_stride] times
 /// the strip at vectors + t · vector_stride.

@@ -9,12 +9,14 @@
 namespace rankfold {
 namespace {
 
-/// Narrow rows never straddle a cache line, and wide ones start on half of one.
+/// Narrow rows never straddle a cache line, and wide ones start on one. Rows a multiple of eight lines apart
+/// would crowd into a few of the cache's sets.
 template <class T>
 Index row_stride(Index cols) {
   constexpr Index kLine = 64 / kBytes<T>;
-  return cols <= kLine ? static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(cols)))
-                       : round_up(cols, kLine / 2);
+  if (cols <= kLine) return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(cols)));
+  const Index lines = divide_up(cols, kLine);
+  return kLine * (lines % 8 == 0 ? lines + 1 : lines);
 }
 
 template <class From, class To>

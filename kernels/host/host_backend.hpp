@@ -40,7 +40,7 @@ template <class T>
 class HostBackend : public Backend<T> {
  public:
   /// SIMD kernels read whole tiles, so a block is followed by this many spare rows and elements.
-  static constexpr Index kSpareRows = 8;
+  static constexpr Index kSpareRows = 16;
   static constexpr Index kSpareElements = 64;
 
   void reserve(const Workload& work) override;

@@ -59,9 +59,14 @@ Csr<T> transpose(const CsrView<T>& matrix) {
     Index* next = census.earlier.data() + share * cols;
     for (Index col = 0; col < cols; ++col) next[col] += result.offsets[col];
     const Range rows = weighted_share(matrix.row_offsets(), 1, share, census.shares);
+    const Index last = matrix.nonzeros() - 1;
     for (Index row = rows.begin; row < rows.end; ++row) {
       const Range entries = matrix.row(row);
       for (Index at = entries.begin; at < entries.end; ++at) {
+        // The stores land all over the result, and would wait for their cache lines one after another.
+        const Index soon = next[matrix.columns[std::min(at + 24, last)]];
+        __builtin_prefetch(result.columns.data() + soon, 1);
+        __builtin_prefetch(result.values.data() + soon, 1);
         const Index slot = next[matrix.columns[at]]++;
         result.columns[slot] = static_cast<ColumnIndex>(row);
         result.values[slot] = matrix.values[at];

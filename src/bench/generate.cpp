@@ -49,10 +49,14 @@ class Draws {
 /// Zipf and Mandelbrot's law: rank r of `count` has a probability that goes like (r + offset)^-kZipfExponent.
 class Zipf {
  public:
-  Zipf(Index count, double offset) : count_(count), offset_(offset), span_(1 - std::pow(1 + static_cast<double>(count) / offset, 1 - kZipfExponent)) {}
+  Zipf(Index count, double offset)
+      : count_(count),
+        offset_(offset),
+        span_(1 - std::pow(1 + static_cast<double>(count) / offset, 1 - kZipfExponent)) {}
 
   [[nodiscard]] Index quantile(double share) const {
-    return std::min(count_ - 1, static_cast<Index>(offset_ * (std::pow(1 - share * span_, 1 / (1 - kZipfExponent)) - 1)));
+    return std::min(count_ - 1,
+                    static_cast<Index>(offset_ * (std::pow(1 - share * span_, 1 / (1 - kZipfExponent)) - 1)));
   }
 
  private:
@@ -97,13 +101,16 @@ class Language {
     for (Index i = 1; i < shape.terms; ++i) std::swap(columns[i], columns[draws.bits() % (i + 1)]);
 
     const auto terms = static_cast<double>(shape.terms);
- const Zipf common(shape.terms, terms / 230);
- const Zipf topical(shape.terms, terms / 40);
+    const Zipf common(shape.terms, terms / 230);
+    const Zipf topical(shape.terms, terms / 40);
     // Each term has one place of its own, as real vocabularies end in words that occur once or twice.
     background_ = Buffer<ColumnIndex>(std::min<Index>(16 * shape.terms, kMaxDimension));
     parallel_ranges(background_.size(), 1024, [&](Range share) {
       for (Index i = share.begin; i < share.end; ++i) {
-        background_[i] = columns[i < shape.terms ? i : common.quantile(static_cast<double>(i - shape.terms) / static_cast<double>(background_.size() - shape.terms))];
+        background_[i] =
+            columns[i < shape.terms ? i
+                                    : common.quantile(static_cast<double>(i - shape.terms) /
+                                                      static_cast<double>(background_.size() - shape.terms))];
       }
     });
     std::vector<ColumnIndex> words(std::clamp<Index>(shape.terms / 16, 1, 300));

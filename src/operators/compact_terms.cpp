@@ -74,6 +74,8 @@ template <class T>
 template <class Value>
 void CompactTerms<T>::fill(const CsrView<Value>& matrix, double scale,
                            const Buffer<ColumnIndex>& private_columns) {
+  // A copy to read, since each write to the original would take its cache line away from the other threads.
+  const std::vector<ColumnIndex> targets(targets_.begin(), targets_.end());
   parallel_rows(matrix, [&](Range rows) {
     std::vector<Index> private_entries;
     for (Index row = rows.begin; row < rows.end; ++row) {
@@ -84,12 +86,14 @@ void CompactTerms<T>::fill(const CsrView<Value>& matrix, double scale,
       Index slot = compact_.offsets[row];
       Index count = 0;
       for (Index at = entries.begin; at < entries.end; ++at) {
-        const ColumnIndex target = targets_[matrix.columns[at]];
+        const ColumnIndex target = targets[matrix.columns[at]];
         compact_.columns[slot] = target;
         compact_.values[slot] = static_cast<T>(scale * matrix.values[at]);
         private_entries[count] = at;
-        slot += target != kPrivate ? 1 : 0;
-        count += target == kPrivate ? 1 : 0;
+        // By the sign bit, which the compiler cannot turn back into a branch.
+        const Index is_private = static_cast<std::uint32_t>(target) >> 31;
+        slot += 1 - is_private;
+        count += is_private;
       }
       if (count == 0) continue;
 
@@ -109,12 +113,13 @@ void CompactTerms<T>::fill(const CsrView<Value>& matrix, double scale,
 }
 
 template <class T>
-DenseMatrix<T> CompactTerms<T>::expand(const DenseMatrix<T>& factor) const {
-  DenseMatrix<T> result(targets_.size(), factor.cols());
-  parallel_ranges(result.rows(), kElementGrain / factor.cols(), [&](Range terms) {
+DenseMatrix<T> CompactTerms<T>::expand(const Strided<T>& factor) const {
+  DenseMatrix<T> result(targets_.size(), factor.cols);
+  parallel_ranges(result.rows(), kElementGrain / factor.cols, [&](Range terms) {
     for (Index term = terms.begin; term < terms.end; ++term) {
+      __builtin_prefetch(factor.row(targets_[std::min(term + 8, terms.end - 1)]));
       const T* source = factor.row(targets_[term]);
-      std::transform(source, source + factor.cols(), result.row(term),
+      std::transform(source, source + factor.cols, result.row(term),
                      [share = shares_[term]](T value) { return share * value; });
     }
   });

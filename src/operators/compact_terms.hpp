@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "api/block.hpp"
 #include "base/dense_matrix.hpp"
 #include "base/host_matrix.hpp"
 
@@ -25,8 +26,8 @@ class CompactTerms {
   /// matrix.scale() · Y. The columns in a row are distinct but not ascending.
   [[nodiscard]] CsrView<T> view() const { return compact_.view(); }
 
-  /// Eᵀ · factor.
-  [[nodiscard]] DenseMatrix<T> expand(const DenseMatrix<T>& factor) const;
+  /// Eᵀ · factor, which is in host memory.
+  [[nodiscard]] DenseMatrix<T> expand(const Strided<T>& factor) const;
 
  private:
   template <class Value>

@@ -69,9 +69,8 @@ class Problem {
   [[nodiscard]] const StoredOperator<T>& stored() const { return *x_; }
 
   [[nodiscard]] PerSide<DenseMatrix<T>> download_factors(const PerSide<Block<T>>& factors) const {
-    DenseMatrix<T> terms = download(*backend_, factors.terms);
-    if (compact_) terms = (*compact_)->expand(terms);
-    return {download(*backend_, factors.documents), std::move(terms)};
+    return {download(*backend_, factors.documents),
+            compact_ ? (*compact_)->expand(unwrap(factors.terms)) : download(*backend_, factors.terms)};
   }
 
  private:
