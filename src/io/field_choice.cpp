@@ -29,7 +29,7 @@ bool is_one_word(std::string_view name) {
   const auto is_part = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
   };
-  return has_letters(name) && name.size() <= 32 && std::ranges::all_of(name, is_part);
+  return content_of(name) == Content::words && name.size() <= 32 && std::ranges::all_of(name, is_part);
 }
 
 template <class Matches>
@@ -53,13 +53,15 @@ std::vector<Index> find_named(const std::vector<Field>& fields, const std::strin
 std::vector<Index> find_obvious_text(const std::vector<Field>& fields, std::optional<Index> id) {
   if (std::vector<Index> named = find_named(fields, "text"); !named.empty()) return named;
   const auto may_be_text = [&](const Field& field) {
-    return field.has_words && &field - fields.data() != id;
+    return field.content != Content::numbers && &field - fields.data() != id;
   };
   const std::vector<Index> usual = find_all(fields, [&](const Field& field) {
     return may_be_text(field) && match_text_name(field.name, "") != NameMatch::none;
   });
   if (!usual.empty()) return usual;
-  std::vector<Index> wordy = find_all(fields, may_be_text);
+  std::vector<Index> wordy = find_all(fields, [&](const Field& field) {
+    return may_be_text(field) && (field.content == Content::words || !field.name.empty());
+  });
   if (wordy.size() != 1 || !is_one_word(fold_name(fields[wordy[0]].name))) wordy.clear();
   return wordy;
 }
@@ -81,8 +83,10 @@ std::string fold_name(std::string_view name) {
   return text.retainBetween(begin, end).foldCase().toUTF8String(folded);
 }
 
-bool has_letters(std::string_view text) {
-  return std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80 || std::isalpha(c) != 0; });
+Content content_of(std::string_view value) {
+  const auto is_letter = [](unsigned char c) { return c >= 0x80 || std::isalpha(c) != 0; };
+  if (std::ranges::any_of(value, is_letter)) return Content::words;
+  return trim(value).empty() ? Content::nothing : Content::numbers;
 }
 
 NameMatch match_text_name(std::string_view name, const std::string& wanted) {

@@ -9,10 +9,14 @@
 
 namespace rankfold {
 
+/// What the first records have in a field. Dates and the like are numbers.
+enum class Content { nothing, numbers, words };
+
+Content content_of(std::string_view value);
+
 struct Field {
   std::string name;
-  /// False if the values seen are only numbers, dates and the like.
-  bool has_words = true;
+  Content content = Content::nothing;
 };
 
 /// How surely a name is that of the text.
@@ -23,9 +27,6 @@ NameMatch match_text_name(std::string_view name, const std::string& wanted);
 
 /// The name without its letter case, and without spaces of any kind at its ends.
 std::string fold_name(std::string_view name);
-
-/// Whether there is a letter, or anything beyond ASCII.
-bool has_letters(std::string_view text);
 
 struct FieldChoice {
   Index text = 0;

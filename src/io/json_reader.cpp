@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <map>
+
 #include "base/parallel.hpp"
 #include "io/field_choice.hpp"
 #include "io/json_records.hpp"
@@ -25,18 +27,30 @@ std::string cause_of(simdjson::error_code error, std::string_view source) {
     return "a number is malformed or beyond 64 bits; put a long id in quotes";
   if (error == simdjson::DEPTH_ERROR)
     return fmt::format("the record is nested deeper than the limit of {} levels", kMaxJsonDepth);
-  if (source == "NaN" || source.find(": NaN") != std::string_view::npos ||
-      source.find(":NaN") != std::string_view::npos)
-    return "JSON has no NaN; write null instead";
+  for (const std::string word : {"NaN", "Infinity", "-Infinity"}) {
+    const auto has = [&](const std::string& text) { return source.find(text) != std::string_view::npos; };
+    if (source == word || has(": " + word) || has(":" + word))
+      return fmt::format("JSON has no {}; write null instead", word);
+  }
   if (source == "{" || source == "[") return "JSON Lines has a whole object on each line; say --format json";
   if (source.starts_with('/') || source.starts_with('#')) return "JSON has no comments";
+  if (source.find_first_of("{[\"") != 0)
+    return fmt::format("expected a JSON object, but found {}", excerpt(source));
+  if (source.ends_with("},")) return "JSON Lines has no comma after a record";
   return fmt::format("not one whole JSON object ({})", simdjson::error_message(error));
 }
 
 std::vector<Field> fields_of(dom::object record) {
   std::vector<Field> fields;
-  for (const auto& member : record) fields.push_back({std::string(member.key), false});
+  for (const auto& member : record) fields.push_back({std::string(member.key)});
   return fields;
+}
+
+/// The text might be inside a list or an object, so no other field is obvious beside one.
+Content content_of_json(dom::element value) {
+  if (std::string_view text; value.get(text) == simdjson::SUCCESS) return content_of(text);
+  if (value.is_array() || value.is_object()) return Content::words;
+  return value.is_null() ? Content::nothing : Content::numbers;
 }
 
 struct FieldNames {
@@ -51,21 +65,26 @@ class RecordParser {
     if (parser_.allocate(0, kMaxJsonDepth + 1) != simdjson::SUCCESS) throw std::bad_alloc();
   }
 
-  /// The first record's fields are the candidates, and the first few records show which have words.
+  /// From the fields that the first records have.
   FieldNames choose_names(std::span<const JsonRecord> records) {
     std::vector<Field> fields;
+    std::map<std::string, Index> places;
     Index line = 0;
     for (const JsonRecord& record : records.first(std::min(std::ssize(records), kSampleRecords))) {
       dom::object object;
       if (parse(record).get(object) != simdjson::SUCCESS) continue;
-      if (line == 0) {
-        line = record.line;
-        fields = fields_of(object);
-        if (records.size() == 1 && !in_array_) refuse_wrapper(object);
+      if (line == 0) line = record.line;
+      if (records.size() == 1 && !in_array_) refuse_wrapper(object);
+      for (const auto& member : object) {
+        const auto [place, is_new] = places.emplace(member.key, std::ssize(fields));
+        if (is_new) fields.push_back({place->first});
+        Content& content = fields[place->second].content;
+        content = std::max(content, content_of_json(member.value));
       }
-      note_words(object, fields);
     }
-    if (line == 0) return {};
+    if (line == 0)
+      return {options_.text_field.empty() ? "text" : options_.text_field,
+              options_.id_field.empty() ? "id" : options_.id_field};
     const FieldChoice choice = choose_fields(fields, options_, "field", name_, line);
     return {fields[choice.text].name, choice.id ? fields[*choice.id].name : "id"};
   }
@@ -107,18 +126,6 @@ class RecordParser {
     return root;
   }
 
-  static void note_words(dom::object object, std::vector<Field>& fields) {
-    auto field = fields.begin();
-    for (const auto& member : object) {
-      if (field == fields.end() || field->name != member.key) return;
-      std::string_view value;
-      const bool is_string = member.value.get(value) == simdjson::SUCCESS;
-      // The text might be inside a list or an object, so no other field is obvious beside one.
-      (field++)->has_words |=
-          is_string ? has_letters(value) : member.value.is_array() || member.value.is_object();
-    }
-  }
-
   /// A file such as {"description": "…", "data": […]} is not one document.
   void refuse_wrapper(dom::object object) const {
     if (object[options_.text_field.empty() ? "text" : options_.text_field].is_string()) return;
@@ -153,8 +160,8 @@ class RecordParser {
   [[noreturn]] void fail(const std::string& cause) const { fail_at_line(name_, line_, cause); }
 
   [[noreturn]] void fail_for_field(dom::object record, const std::string& field, const char* option) const {
-    fail(fmt::format("no field {} among {}; give every record one, or choose another with {}",
-                     excerpt(field.empty() ? "text" : field), list_fields(fields_of(record)), option));
+    fail(fmt::format("no field {} among {}; give every record one, or choose another with {}", excerpt(field),
+                     list_fields(fields_of(record)), option));
   }
 
   const std::string& name_;

@@ -58,11 +58,12 @@ NameMatch best_match(const Row& row, const ReadOptions& options) {
 
 /// Whether a row that names the text column is the header even though a title above it is as wide. It might
 /// be a record with "text" as one of its values.
-bool stands_out(const SampleRow& row) {
+bool stands_out(const SampleRow& row, const ReadOptions& options) {
   const auto is_id = [](const Cell& cell) { return fold_name(cell.text) == "id"; };
-  const auto is_number = [](const Cell& cell) { return !trim(cell.text).empty() && !has_letters(cell.text); };
+  const auto is_number = [](const Cell& cell) { return content_of(cell.text) == Content::numbers; };
   return std::ranges::none_of(row.cells, is_number) &&
-         (row.width == 1 || row.follows_gap || std::ranges::any_of(row.cells, is_id));
+         (!options.text_field.empty() || row.width == 1 || row.follows_gap ||
+          std::ranges::any_of(row.cells, is_id));
 }
 
 struct Candidate {
@@ -80,7 +81,7 @@ std::pair<Index, NameMatch> header_row(const std::vector<SampleRow>& rows, const
   for (Index i = 0, widest = 0; i < std::ssize(rows) && best_name < NameMatch::usual; ++i) {
     const SampleRow& row = rows[i];
     const NameMatch name = best_match(row.cells, options);
-    const bool can_head = row.width > widest || (name == NameMatch::exact && stands_out(row));
+    const bool can_head = row.width > widest || (name == NameMatch::exact && stands_out(row, options));
     // Rows that are too wide for a header of several columns are errors to report, and do not make it a
     // title.
     if (can_head && name > best_name && (row.width >= usual || (row.width > 1 && name == NameMatch::exact))) {
@@ -99,13 +100,13 @@ Candidate try_delimiter(std::string_view text, char delimiter, const ReadOptions
   const SampleRow& row = rows[place];
   const Index width = std::ssize(row.cells);
   TableHeader header{width > 1 ? delimiter : kNoDelimiter, {}, row.start, row.below};
-  for (const Cell& cell : row.cells) header.columns.push_back({std::string(cell.text), false});
+  for (const Cell& cell : row.cells) header.columns.push_back({std::string(cell.text)});
   Index fitting = 0;
   for (Index i = place + 1; i < std::ssize(rows); ++i) {
     const Row& cells = rows[i].cells;
     fitting += std::ssize(cells) == width ? 1 : 0;
     for (Index col = 0; col < std::min(width, std::ssize(cells)); ++col)
-      header.columns[col].has_words |= has_letters(cells[col].text);
+      header.columns[col].content = std::max(header.columns[col].content, content_of(cells[col].text));
   }
   const bool is_regular = fitting > 1 && 5 * fitting >= 4 * (std::ssize(rows) - place - 1);
   return {std::move(header), {width > 1 && name != NameMatch::none, width > 1 && is_regular, name, width}};

@@ -33,21 +33,45 @@ bool is_null(const Cell& cell) {
          (cell.text == "NA" || cell.text == "#N/A" || cell.text == "NULL" || cell.text == "\\N");
 }
 
+bool is_quoted_blank(const Row& row) { return row.size() == 1 && row[0].is_quoted && filled_width(row) == 0; }
+
+/// Spreadsheets save an empty cell of a table with one column as a blank line. Other programs write "", and
+/// then blank lines are only spacing.
+bool blank_rows_are_documents(const TableHeader& header) {
+  const auto is_named = [](const Field& column) {
+    return !column.name.empty() || column.content != Content::nothing;
+  };
+  if (std::ranges::count_if(header.columns, is_named) > 1) return false;
+  RowScanner scanner(header.body, header.delimiter);
+  for (Row row; scanner.next(row);) {
+    if (is_quoted_blank(row)) return false;
+  }
+  return true;
+}
+
 /// Gathers the documents of the rows below a header.
 class Documents {
  public:
-  Documents(const NamedText& table, const TableHeader& header, const FieldChoice& choice)
-      : table_(table), header_(header), choice_(choice), width_(std::ssize(header.columns)) {}
+  Documents(const NamedText& table, const TableHeader& header, const FieldChoice& choice,
+            const Monitor& monitor)
+      : table_(table),
+        header_(header),
+        choice_(choice),
+        monitor_(monitor),
+        width_(std::ssize(header.columns)),
+        keeps_blank_rows_(blank_rows_are_documents(header)) {}
 
   void add(const Row& row, const char* start) {
-    if (filled_width(row) == 0) {
-      // With one column, an empty text has no other spelling than a blank line. Those at the end are padding.
-      if (width_ > 1) return;
-      if (!row[0].is_quoted) return void(++blank_lines_);
+    if (filled_width(row) == 0 && !(width_ == 1 && is_quoted_blank(row))) {
+      // They wait for a filled row, because those at the end are padding.
+      blank_rows_ += keeps_blank_rows_ ? 1 : 0;
+      return;
     }
     if (repeats_header(row)) return;
     if (std::ssize(row) != width_) check_ragged(row, start);
-    for (; blank_lines_ > 0; --blank_lines_) push({std::string_view(start, 0)}, {});
+    for (; blank_rows_ > 0; --blank_rows_) push({std::string_view(start, 0)}, {});
+    if (corpus_.texts.empty() && looks_like_units(row)) warn_of(start, "units");
+    last_label_ = row[0];
     const Cell& text = row[choice_.text];
     if (std::ssize(text.text) > kMaxLineBytes) table_.fail(start, too_long("the text"));
     push(is_null(text) ? Cell{text.text.substr(0, 0)} : text, choice_.id ? row[*choice_.id] : Cell());
@@ -55,6 +79,9 @@ class Documents {
 
   /// Only now is the file changed, since errors count its lines.
   Corpus finish(FileBytes& file) {
+    const std::string label = fold_name(last_label_.text);
+    if (width_ > 1 && (label == "total" || label == "totals" || label == "grand total" || label == "sum"))
+      warn_of(last_label_.text.data(), "totals");
     parallel_ranges(std::ssize(with_quotes_), 256, [&](Range share) {
       for (Index i = share.begin; i < share.end; ++i) {
         std::string_view& text = corpus_.texts[with_quotes_[i]];
@@ -72,6 +99,21 @@ class Documents {
     if (id.has_doubled_quotes) spelt.resize(undouble_quotes(spelt, spelt.data()).size());
     corpus_.ids.push_back(spelt.empty() ? fmt::format_int(corpus_.texts.size()).c_str()
                                         : std::string_view(spelt));
+  }
+
+  /// For a first row: it has no text, no id and no digit.
+  [[nodiscard]] bool looks_like_units(const Row& row) const {
+    const auto has_digit = [](const Cell& cell) {
+      return cell.text.find_first_of("0123456789") != std::string_view::npos;
+    };
+    return width_ > 1 && trim(row[choice_.text].text).empty() &&
+           trim(row[choice_.id.value_or(choice_.text)].text).empty() && std::ranges::none_of(row, has_digit);
+  }
+
+  /// Such a row may be a record after all, and leaving it out would shift the others.
+  void warn_of(const char* place, const char* kind) const {
+    monitor_.warn(fmt::format("{}, line {}: this looks like a row of {}, but is read as a document",
+                              table_.name, line_after({table_.text.data(), place}), kind));
   }
 
   /// As in files that were joined.
@@ -99,8 +141,11 @@ class Documents {
   const NamedText& table_;
   const TableHeader& header_;
   FieldChoice choice_;
+  const Monitor& monitor_;
   Index width_;
-  Index blank_lines_ = 0;
+  bool keeps_blank_rows_;
+  Index blank_rows_ = 0;
+  Cell last_label_;
   Corpus corpus_;
   std::vector<Index> with_quotes_;
 };
@@ -128,7 +173,8 @@ Corpus parse_table(FileBytes& file, const std::string& name, char usual_delimite
   }
   Documents documents(
       table, header,
-      choose_fields(header.columns, options, "column", name, line_after({table.text.data(), header.start})));
+      choose_fields(header.columns, options, "column", name, line_after({table.text.data(), header.start})),
+      monitor);
   for (Index count = 0;; ++count) {
     const char* start = scanner.rest().data();
     if (count % kRowsPerReport == 0)

@@ -122,6 +122,8 @@ def test_newsgroups(expect_matrix, data_dir, name):
         ("only-words.json", json.dumps([{"stars": 5, "opinion": text} for text in TEXTS]).encode()),
         ("one-column.csv", table(["text"], *([text] for text in TEXTS)).encode()),
         ("unquoted-column.csv", ("Report\n\ntext\n" + LINES + "\n").encode()),
+        ("spaced-column.csv", table(["text"], *([text] for text in TEXTS), lineterminator="\n\n").encode()),
+        ("padded-column.csv", table(["text", ""], *([text, ""] for text in TEXTS)).encode()),
         ("usual-name.csv", table(["title", "Review Body"], *(["x", text] for text in TEXTS)).encode()),
         ("only-words.csv", table(["day", "opinion"], *(["1/2/2024", text] for text in TEXTS)).encode()),
         ("from-r.csv", table(["", "text"], *(["1", text or "NA"] for text in TEXTS)).encode()),
@@ -187,6 +189,19 @@ def test_a_record_is_not_taken_for_the_header(rankfold, expect_matrix, tmp_path)
         path, "--text-field=ANSWER", "--id-field=kind", texts=["cats nap", "rockets fly", "cats fly"]
     )
     assert ids == ["photo", "text", "comment"]
+
+
+def test_the_text_column_may_begin_empty(expect_matrix, tmp_path):
+    texts = [""] * 100 + TEXTS
+    (tmp_path / "a.csv").write_text(table(["author", "body"], *(["someone", text] for text in texts)))
+    expect_matrix(tmp_path / "a.csv", texts=texts)
+
+
+def test_rows_of_units_and_totals_are_pointed_out(rankfold, tmp_path):
+    (tmp_path / "a.csv").write_text("id,text,weight\n,,kg\n1,cats nap,4\nTotal,,4\n")
+    warnings = rankfold.run("vectorize", tmp_path / "a.csv").stderr
+    assert "line 2: this looks like a row of units" in warnings
+    assert "line 4: this looks like a row of totals" in warnings
 
 
 def test_a_spreadsheets_unicode_text_with_a_huge_cell(rankfold, expect_matrix, tmp_path):
@@ -328,6 +343,8 @@ def test_the_stop_words_are_scikit_learns():
             "a.json, line 2: the record that begins here is never",
         ),
         ("a.json", b'["ok",\r\n"more",', "line 2: the array has no closing ]"),
+        ("a.jsonl", b'{"label": "pets"}\n{"label": "pets", "text": "cats"}', 'line 1: no field "text"'),
+        ("a.jsonl", b'{"text": "ok"},\n', "no comma after a record"),
         ("a.json", b'["ok"\n"more"]', "line 2: a comma"),
         ("a.json", b'["ok"]\n["more"]', "line 2: more follows"),
         ("a.json", b'["ok",\n\n5]', "line 3: each element"),
