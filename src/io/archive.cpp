@@ -3,7 +3,9 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
+#include <array>
 #include <clocale>
+#include <cstdlib>
 #include <optional>
 
 #include "base/parallel.hpp"
@@ -11,6 +13,8 @@
 
 namespace rankfold {
 namespace {
+
+constexpr std::array kKindNames{".npz", "zip", "tar or zip"};
 
 /// libarchive gives names in the thread's locale, and none at all for those that the "C" locale cannot spell.
 class Utf8Locale {
@@ -34,7 +38,7 @@ std::string plain_name(std::string_view name) {
 }
 
 /// Nothing for a device or a pipe.
-std::optional<ArchiveMember> describe(archive_entry* entry, const char* path, Index archive_bytes) {
+std::optional<ArchiveMember> describe(archive_entry* entry, const char* path) {
   const auto type = archive_entry_filetype(entry);
   std::string link;
   if (const char* original = archive_entry_hardlink(entry)) {
@@ -45,16 +49,44 @@ std::optional<ArchiveMember> describe(archive_entry* entry, const char* path, In
   } else if (type != AE_IFREG && type != AE_IFDIR) {
     return std::nullopt;
   }
+  return ArchiveMember{plain_name(path), type == AE_IFDIR, std::move(link)};
+}
+
+bool is_tar(const ArchiveHandle& reader) {
+  return (archive_format(reader.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+}
+
+/// Nothing if the member is not whole.
+std::optional<HeldBytes> read_content(const ArchiveHandle& reader, archive_entry* entry,
+                                      std::string_view bytes, const Monitor& monitor) {
+  const Index declared = archive_entry_size(entry);
+  if (is_tar(reader) && archive_entry_sparse_count(entry) == 0) {
+    // A tar archive holds the file as it is, right after its header.
+    const std::string_view rest =
+        bytes.substr(std::min(archive_filter_bytes(reader.get(), -1), std::ssize(bytes)));
+    return declared <= std::ssize(rest) ? std::optional(HeldBytes{rest.substr(0, declared)}) : std::nullopt;
+  }
   // The declared size is believed only as far as the archive's own size makes it plausible.
-  return ArchiveMember{plain_name(path), type == AE_IFDIR, std::move(link),
-                       FileBytes(std::clamp<Index>(archive_entry_size(entry), 0, 8 * archive_bytes) + 1)};
+  const Index believed = std::clamp<Index>(declared, 0, 8 * std::ssize(bytes));
+  FileBytes content(believed + 1);
+  if (!reader.read_member(content, std::ssize(bytes), monitor) || std::ssize(content.view()) < believed)
+    return std::nullopt;
+  return hold(std::move(content));
+}
+
+/// Each task reads every header, which repays only where there is inflating to share. A zip header costs a
+/// call of mktime, which takes a lock and, unless TZ is set, looks at /etc/localtime while it holds it.
+Index unpacking_tasks(std::string_view bytes, ArchiveKind kind) {
+  const bool headers_are_cheap = kind == ArchiveKind::npz || std::getenv("TZ") != nullptr;
+  if (!bytes.starts_with("PK\3\4") || !headers_are_cheap) return 1;
+  return std::min<Index>(task_count(std::ssize(bytes), Index{1} << 18), 4);
 }
 
 using Members = std::vector<std::optional<ArchiveMember>>;
 
 /// Members `task`, `task + tasks` and so on.
-Members unpack_share(std::string_view bytes, Index task, Index tasks, const std::string& failure,
-                     const Monitor& monitor) {
+Members unpack_share(std::string_view bytes, ArchiveKind kind, Index task, Index tasks,
+                     const std::string& failure, const Monitor& monitor) {
   const Utf8Locale locale;
   const ArchiveHandle reader;
   const auto require = [&](bool whole, std::string_view cause = {}) {
@@ -64,7 +96,7 @@ Members unpack_share(std::string_view bytes, Index task, Index tasks, const std:
   };
   // Through the directory at the end, so that a file cut short between two members is noticed.
   archive_read_support_format_zip_seekable(reader.get());
-  archive_read_support_format_tar(reader.get());
+  if (kind == ArchiveKind::tar_or_zip) archive_read_support_format_tar(reader.get());
   require(reader.open(bytes));
   Members members;
   for (Index number = 0;; ++number) {
@@ -76,28 +108,29 @@ Members unpack_share(std::string_view bytes, Index task, Index tasks, const std:
     const char* path = archive_entry_pathname(entry);
     require(path != nullptr);
     require(archive_entry_is_encrypted(entry) == 0, "it needs a password; unpack it first");
-    std::optional<ArchiveMember>& member = members.emplace_back(describe(entry, path, std::ssize(bytes)));
+    std::optional<ArchiveMember>& member = members.emplace_back(describe(entry, path));
     if (!member) continue;
-    const Index room = std::ssize(member->content.spare());
-    require(reader.read_member(member->content, std::ssize(bytes), monitor));
-    // Or many members could each hold on to the memory that they only declared.
-    require(std::ssize(member->content.view()) + 1 >= room, "a member is shorter than it declares");
+    monitor.progress("reading", archive_filter_bytes(reader.get(), -1), std::ssize(bytes));
+    std::optional<HeldBytes> content = read_content(reader, entry, bytes, monitor);
+    require(content.has_value());
+    member->content = std::move(*content);
   }
   // libarchive takes the end of the file for the empty block that ends a tar archive.
-  const bool is_tar = (archive_format(reader.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
-  require(!is_tar || archive_read_header_position(reader.get()) < std::ssize(bytes), "it is cut short");
+  require(!is_tar(reader) || archive_read_header_position(reader.get()) < std::ssize(bytes),
+          "it is cut short");
   return members;
 }
 
 }  // namespace
 
-std::vector<ArchiveMember> unpack(std::string_view bytes, const std::string& name, const char* kind,
+std::vector<ArchiveMember> unpack(std::string_view bytes, const std::string& name, ArchiveKind kind,
                                   const Monitor& monitor) {
-  // Each task reads every header, which repays only where there is inflating to share.
-  const Index tasks = bytes.starts_with("PK\3\4") ? task_count(std::ssize(bytes), Index{1} << 18) : 1;
-  const std::string failure = fmt::format("cannot read {}: it is not a whole {}", name, kind);
+  const Index tasks = unpacking_tasks(bytes, kind);
+  const std::string failure = fmt::format("cannot read {}: it is not a whole {} archive", name,
+                                          kKindNames.at(static_cast<int>(kind)));
   std::vector<Members> shares(tasks);
-  parallel_for(tasks, [&](Index task) { shares[task] = unpack_share(bytes, task, tasks, failure, monitor); });
+  parallel_for(tasks,
+               [&](Index task) { shares[task] = unpack_share(bytes, kind, task, tasks, failure, monitor); });
   std::vector<ArchiveMember> members;
   for (Index number = 0; number / tasks < std::ssize(shares[number % tasks]); ++number) {
     if (auto& member = shares[number % tasks][number / tasks]) members.push_back(std::move(*member));

@@ -13,12 +13,14 @@ struct ArchiveMember {
   bool is_folder = false;
   /// The name that a hard or symbolic link stands for, or empty.
   std::string link;
-  FileBytes content{0};
+  /// That of a tar archive's member lies in the archive's own bytes.
+  HeldBytes content;
 };
 
-/// The files, folders and links of a tar or zip archive, in its order. `kind` is what messages say that the
-/// file should have been.
-std::vector<ArchiveMember> unpack(std::string_view bytes, const std::string& name, const char* kind,
+enum class ArchiveKind { npz, zip, tar_or_zip };
+
+/// The files, folders and links of an archive, in its order.
+std::vector<ArchiveMember> unpack(std::string_view bytes, const std::string& name, ArchiveKind kind,
                                   const Monitor& monitor);
 
 }  // namespace rankfold

@@ -34,7 +34,7 @@ class ArchiveHandle {
 
   [[nodiscard]] std::string_view failure() const {
     const char* cause = archive_error_string(get());
-    const std::string_view text = cause != nullptr ? cause : "bad data";
+    const std::string_view text = cause != nullptr ? cause : "some of its data is missing";
     return text.substr(0, text.find('\n'));
   }
 

@@ -49,13 +49,12 @@ class Listing {
  public:
   struct File {
     std::string id;
-    ArchiveMember* member;
-    bool through_link;
+    std::string_view content;
   };
 
-  Listing(std::vector<ArchiveMember>& members, const std::string& name) : name_(name) {
+  Listing(const std::vector<ArchiveMember>& members, const std::string& name) : name_(name) {
     // Of two with one name, the later is the one that unpacking leaves.
-    for (ArchiveMember& member : members) {
+    for (const ArchiveMember& member : members) {
       if (!member.is_folder) by_name_.insert_or_assign(member.name, &member);
     }
     for (const ArchiveMember& member : members) {
@@ -79,9 +78,13 @@ class Listing {
       const bool is_linked = !through.empty() || !at->second->link.empty();
       if (is_linked && (++linked_files_ > kMaxLinkedFiles || std::ssize(through) > kMaxLinkDepth))
         fail(id, "is reached through too many links");
+      if (at->second->link.empty()) {
+        files_.push_back({std::move(id), at->second->content.view});
+        continue;
+      }
       const std::string& target = follow_links(*at->second, id);
       if (const auto found = by_name_.find(target); found != by_name_.end() && found->second != nullptr) {
-        files_.push_back({std::move(id), found->second, is_linked});
+        files_.push_back({std::move(id), found->second->content.view});
       } else {
         through.push_back(at->first);
         add_linked_folder(target, id, through);
@@ -120,24 +123,17 @@ class Listing {
 
   const std::string& name_;
   /// Null for a folder.
-  std::map<std::string_view, ArchiveMember*> by_name_;
+  std::map<std::string_view, const ArchiveMember*> by_name_;
   std::vector<File> files_;
   Index linked_files_ = 0;
 };
-
-FileBytes copy_of(std::string_view content) {
-  FileBytes copy(std::ssize(content));
-  std::ranges::copy(content, copy.data());
-  copy.grow(std::ssize(content));
-  return copy;
-}
 
 }  // namespace
 
 Corpus read_archive(const std::filesystem::path& path, const std::string& encoding, const Monitor& monitor) {
   const std::string name = display_name(path);
-  std::vector<ArchiveMember> members =
-      unpack(read_bytes(path, monitor).view(), name, "tar or zip archive", monitor);
+  FileBytes bytes = read_bytes(path, monitor);
+  std::vector<ArchiveMember> members = unpack(bytes.view(), name, ArchiveKind::tar_or_zip, monitor);
   const Listing listing(members, name);
   const std::vector<Listing::File>& files = listing.files();
   if (files.size() == 1 && find_format(files[0].id, "").value_or(InputFormat::txt) != InputFormat::txt) {
@@ -148,12 +144,11 @@ Corpus read_archive(const std::filesystem::path& path, const std::string& encodi
   std::vector<std::string> ids;
   ids.reserve(files.size());
   for (const Listing::File& file : files) ids.push_back(file.id);
-  const bool shares_members = std::ranges::any_of(files, &Listing::File::through_link);
-  const auto stored_bytes = [&](Index i) {
-    FileBytes& content = files[i].member->content;
-    return shares_members ? copy_of(content.view()) : std::move(content);
-  };
-  return documents_from_files(name, ids, stored_bytes, encoding, monitor);
+  Corpus corpus = documents_from_files(
+      name, ids, [&](Index i) { return HeldBytes{files[i].content}; }, encoding, monitor);
+  corpus.storage.push_back(bytes.release());
+  for (ArchiveMember& member : members) corpus.storage.push_back(std::move(member.content.storage));
+  return corpus;
 }
 
 }  // namespace rankfold

@@ -36,11 +36,15 @@ std::size_t first_bad_byte(std::string_view text) {
   return text.size();
 }
 
-FileBytes convert_to_utf8(FileBytes bytes, const std::string& encoding, const std::string& name) {
-  if (encoding.empty()) return bytes;
+}  // namespace
+
+void require_known_encoding(const std::string& encoding) {
+  if (!encoding.empty()) open_converter(encoding);
+}
+
+FileBytes convert_to_utf8(std::string_view source, const std::string& encoding, const std::string& name) {
   const auto source_converter = open_converter(encoding);
   const auto target_converter = open_converter("utf-8");
-  const std::string_view source = bytes.view();
   const char* next = source.data();
   FileBytes text(std::ssize(source) + 1);
   std::array<UChar, 1024> pivot{};
@@ -69,12 +73,6 @@ FileBytes convert_to_utf8(FileBytes bytes, const std::string& encoding, const st
   return text;
 }
 
-}  // namespace
-
-void require_known_encoding(const std::string& encoding) {
-  if (!encoding.empty()) open_converter(encoding);
-}
-
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 std::string_view without_byte_order_mark(std::string_view text) {
@@ -84,7 +82,6 @@ std::string_view without_byte_order_mark(std::string_view text) {
 
 void require_utf8_text(std::string_view text, const std::string& name, const char* advice) {
   const std::vector<std::string_view> pieces = split_into_pieces(text);
-  if (pieces.empty()) return;
   parallel_for(std::ssize(pieces), [&](Index i) {
     if (is_utf8(pieces[i]) && pieces[i].find('\0') == std::string_view::npos) return;
     const char* bad = pieces[i].data() + first_bad_byte(pieces[i]);
@@ -102,7 +99,7 @@ bool has_nul_character(std::string_view bytes, const std::string& encoding) {
 }
 
 FileBytes decode_text(FileBytes bytes, const std::string& encoding, const std::string& name) {
-  FileBytes text = convert_to_utf8(std::move(bytes), encoding, name);
+  FileBytes text = encoding.empty() ? std::move(bytes) : convert_to_utf8(bytes.view(), encoding, name);
   require_utf8_text(text.view(), name);
   text.remove_prefix(without_byte_order_mark(text.view()).data() - text.data());
   return text;

@@ -9,6 +9,8 @@ namespace rankfold {
 /// Throws unless ICU knows the encoding. The empty name is UTF-8.
 void require_known_encoding(const std::string& encoding);
 
+FileBytes convert_to_utf8(std::string_view source, const std::string& encoding, const std::string& name);
+
 bool is_utf8(std::string_view text);
 
 std::string_view without_byte_order_mark(std::string_view text);

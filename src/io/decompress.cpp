@@ -62,10 +62,9 @@ bool may_be_compressed(std::string_view bytes) {
 
 }  // namespace
 
-FileBytes decompress(FileBytes stored, const std::string& name, const Monitor& monitor) {
-  const std::string_view input = stored.view();
+std::optional<FileBytes> decompress(std::string_view input, const std::string& name, const Monitor& monitor) {
   if (input.starts_with(kGzipMagic)) return gunzip(input, name, monitor);
-  if (!may_be_compressed(input)) return stored;
+  if (!may_be_compressed(input)) return std::nullopt;
 
   const ArchiveHandle reader;
   archive_read_support_filter_bzip2(reader.get());

@@ -69,7 +69,7 @@ class InputFile {
 };
 
 FileBytes only_member(std::string_view zip, const std::string& name, const Monitor& monitor) {
-  std::vector<ArchiveMember> members = unpack(zip, name, "zip archive", monitor);
+  std::vector<ArchiveMember> members = unpack(zip, name, ArchiveKind::zip, monitor);
   std::erase_if(members,
                 [](const ArchiveMember& member) { return member.is_folder || is_hidden(member.name); });
   if (members.size() != 1) {
@@ -79,7 +79,11 @@ FileBytes only_member(std::string_view zip, const std::string& name, const Monit
                     "first extension out of its name",
                     name, members.size()));
   }
-  return std::move(members.front().content);
+  const std::string_view content = members.front().content.view;
+  FileBytes bytes(std::ssize(content));
+  std::ranges::copy(content, bytes.data());
+  bytes.grow(std::ssize(content));
+  return bytes;
 }
 
 }  // namespace
@@ -113,7 +117,7 @@ FileBytes read_stored_bytes(const std::string& path, const Monitor& monitor) {
 FileBytes read_bytes(const std::filesystem::path& path, const Monitor& monitor) {
   FileBytes stored = read_stored_bytes(path, monitor);
   if (names_zipped_file(path)) return only_member(stored.view(), path, monitor);
-  return decompress(std::move(stored), display_name(path), monitor);
+  return decompress(stored.view(), display_name(path), monitor).value_or(std::move(stored));
 }
 
 }  // namespace rankfold

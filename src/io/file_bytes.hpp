@@ -37,6 +37,14 @@ class FileBytes {
   Index end_ = 0;
 };
 
+/// Bytes that lie in `storage` or, if that is empty, in something that outlives them.
+struct HeldBytes {
+  std::string_view view;
+  Buffer<char> storage;
+};
+
+inline HeldBytes hold(FileBytes bytes) { return {bytes.view(), bytes.release()}; }
+
 /// How messages name a path, where "-" is standard input.
 std::string display_name(const std::filesystem::path& path);
 

@@ -15,11 +15,13 @@ namespace {
 constexpr Index kFilesPerTask = 32;
 
 /// Nothing for a binary file. A .txt file is never taken for one: it is text in some other encoding.
-std::optional<FileBytes> to_document(FileBytes stored, const std::string& name, const std::string& encoding) {
-  FileBytes bytes = decompress(std::move(stored), name, Monitor());
-  const bool is_binary = has_nul_character(bytes.view(), encoding) || bytes.view().starts_with("%PDF-");
-  if (is_binary && content_extension(name) != ".txt") return std::nullopt;
-  return decode_text(std::move(bytes), encoding, name);
+std::optional<HeldBytes> to_document(HeldBytes file, const std::string& name, const std::string& encoding) {
+  if (std::optional<FileBytes> plain = decompress(file.view, name, Monitor())) file = hold(std::move(*plain));
+  const bool is_binary = has_nul_character(file.view, encoding) || file.view.starts_with("%PDF-");
+  if (is_binary && (content_extension(name) != ".txt" || names_zipped_file(name))) return std::nullopt;
+  if (!encoding.empty()) file = hold(convert_to_utf8(file.view, encoding, name));
+  require_utf8_text(file.view, name);
+  return file;
 }
 
 }  // namespace
@@ -29,10 +31,10 @@ std::string path_inside(const std::string& container, const std::string& file) {
 }
 
 Corpus documents_from_files(const std::string& container, const std::vector<std::string>& files,
-                            const std::function<FileBytes(Index)>& stored_bytes, const std::string& encoding,
+                            const std::function<HeldBytes(Index)>& stored_bytes, const std::string& encoding,
                             const Monitor& monitor) {
   const Index count = std::ssize(files);
-  std::vector<std::optional<FileBytes>> documents(count);
+  std::vector<std::optional<HeldBytes>> documents(count);
   const Index tasks = std::max<Index>(task_count(count, 1), count / kFilesPerTask);
   parallel_for(tasks, [&](Index task) {
     const Range share = even_share(count, task, tasks);
@@ -44,10 +46,10 @@ Corpus documents_from_files(const std::string& container, const std::vector<std:
   Corpus corpus;
   std::vector<std::string_view> skipped;
   for (Index i = 0; i < count; ++i) {
-    if (std::optional<FileBytes>& document = documents[i]) {
-      corpus.texts.push_back(document->view());
+    if (std::optional<HeldBytes>& document = documents[i]) {
+      corpus.texts.push_back(without_byte_order_mark(document->view));
       corpus.ids.push_back(files[i]);
-      corpus.storage.push_back(document->release());
+      corpus.storage.push_back(std::move(document->storage));
     } else {
       skipped.emplace_back(files[i]);
     }

@@ -43,7 +43,7 @@ Corpus read_folder(const fs::path& folder, const std::string& encoding, const Mo
   }
   std::ranges::sort(files);
   const auto stored_bytes = [&](Index i) {
-    return read_stored_bytes(path_inside(folder, files[i]), Monitor());
+    return hold(read_stored_bytes(path_inside(folder, files[i]), Monitor()));
   };
   return documents_from_files(folder, files, stored_bytes, encoding, monitor);
 }

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/memory_budget.hpp"
 #include "base/parallel.hpp"
 #include "io/limits.hpp"
 
@@ -22,6 +25,18 @@ void for_each_line(std::string_view text, const Visit& visit) {
   }
 }
 
+/// A short line costs many times its own size, so a file that fits in memory may have lines that do not.
+void require_memory_for_lines(std::string_view text) {
+  constexpr std::size_t kHarmlessBytes = std::size_t{32} << 20;
+  constexpr double kBytesPerLine = 64;
+  if (text.size() <= kHarmlessBytes) return;
+  // Counted in a sample of the text, since an estimate will do.
+  constexpr std::size_t kStride = 4093;
+  std::size_t breaks = 0;
+  for (std::size_t at = 0; at < text.size(); at += kStride) breaks += is_line_break(text[at]) ? kStride : 0;
+  require_memory(kBytesPerLine * static_cast<double>(breaks), "splitting the text into lines");
+}
+
 }  // namespace
 
 std::vector<std::string_view> split_into_pieces(std::string_view text) {
@@ -34,6 +49,7 @@ std::vector<std::string_view> split_into_pieces(std::string_view text) {
 }
 
 std::vector<std::string_view> split_lines(std::string_view text) {
+  require_memory_for_lines(text);
   const std::vector<std::string_view> pieces = split_into_pieces(text);
   std::vector<std::vector<std::string_view>> parts(pieces.size());
   parallel_for(std::ssize(pieces), [&](Index piece) {

@@ -7,14 +7,16 @@
 namespace rankfold {
 
 NpzReader::NpzReader(const std::filesystem::path& path, const Monitor& monitor) : name_(display_name(path)) {
-  for (ArchiveMember& member : unpack(read_bytes(path, monitor).view(), name_, ".npz archive", monitor))
+  const FileBytes bytes = read_bytes(path, monitor);
+
+  for (ArchiveMember& member : unpack(bytes.view(), name_, ArchiveKind::npz, monitor))
     members_.emplace(member.name, std::move(member.content));
 }
 
 std::string_view NpzReader::file(const std::string& member) const {
   const auto found = members_.find(member);
   if (found == members_.end()) fail(fmt::format("it has no member {}", member));
-  return found->second.view();
+  return found->second.view;
 }
 
 NpyArray NpzReader::array(const std::string& name) const {

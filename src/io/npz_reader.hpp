@@ -26,7 +26,7 @@ class NpzReader {
 
  private:
   std::string name_;
-  std::map<std::string, FileBytes> members_;
+  std::map<std::string, HeldBytes> members_;
 };
 
 }  // namespace rankfold

@@ -150,8 +150,11 @@ class Documents {
   std::vector<Index> with_quotes_;
 };
 
-void require_end(const NamedText& table, const RowScanner& scanner) {
+void require_end(const NamedText& table, const RowScanner& scanner, const Row& last) {
   if (scanner.rest().empty()) return;
+  if (std::ssize(last) == kMaxTableColumns)
+    table.fail(scanner.rest().data(),
+               fmt::format("the row has more than the limit of {} cells", kMaxTableColumns));
   table.fail(scanner.rest().data(),
              "a cell begins with a quote that does not close at its end; write each quote inside a quoted "
              "cell twice");
@@ -168,7 +171,7 @@ Corpus parse_table(FileBytes& file, const std::string& name, char usual_delimite
   Row row;
   if (header.columns.empty()) {
     while (scanner.next(row)) continue;
-    require_end(table, scanner);
+    require_end(table, scanner, row);
     return {};
   }
   Documents documents(
@@ -182,7 +185,7 @@ Corpus parse_table(FileBytes& file, const std::string& name, char usual_delimite
     if (!scanner.next(row)) break;
     documents.add(row, start);
   }
-  require_end(table, scanner);
+  require_end(table, scanner, row);
   return documents.finish(file);
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "io/limits.hpp"
+
 namespace rankfold {
 
 Index filled_width(const Row& row) {
@@ -19,6 +21,7 @@ bool RowScanner::next(Row& row) {
     if (!cell) return false;
     row.push_back(*cell);
     if (rest_.empty() || is_line_break(rest_[0])) break;
+    if (std::ssize(row) == kMaxTableColumns) return false;
     rest_.remove_prefix(1);
   }
   rest_.remove_prefix(line_break_length(rest_));

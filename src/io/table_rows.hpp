@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -28,7 +29,7 @@ class RowScanner {
   /// A NUL must follow `text`.
   RowScanner(std::string_view text, char delimiter) : rest_(text), stops_{delimiter, '\n', '\r', '\0'} {}
 
-  /// False at the end of the text, and at a cell whose quotes are broken.
+  /// False at the end of the text, at a cell whose quotes are broken, and at one past kMaxTableColumns.
   bool next(Row& row);
 
   /// What has not been read: from a row's start or, after a failure, from the broken cell.

@@ -224,7 +224,9 @@ def test_newsgroups_in_other_formats(expect_matrix, data_dir, tmp_path, name):
         path.write_bytes((zipped if name == "a.zip" else tarred)(dict(reversed(files.items()))))
     else:
         posts.to_csv(path, sep="," if name == "a.csv" else "\t")
-    assert expect_matrix(path, texts=posts["text"]) == list(posts["id"])
+    # A zip archive is unpacked in parallel only where TZ is set.
+    ids = expect_matrix(path, texts=posts["text"], env={**os.environ, "TZ": "UTC0"})
+    assert ids == list(posts["id"])
 
 
 def test_standard_input(expect_matrix):
@@ -252,6 +254,7 @@ def folder(tmp_path):
         ("c/.DS_Store", "hidden"),
         ("logo.png", "PNG\0"),
         ("a.pdf", "%PDF-1.4"),
+        ("a.txt.zip", "PK\0"),
     ]
     for name, text in [*zip(FILES, TEXTS, strict=True), *others]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -262,7 +265,7 @@ def folder(tmp_path):
 def test_folder(rankfold, expect_matrix, folder):
     (folder / "c" / "loop").symlink_to(folder)
     assert expect_matrix(folder) == FILES
-    assert "skipped 2 binary files" in rankfold.run("vectorize", folder).stderr
+    assert "skipped 3 binary files" in rankfold.run("vectorize", folder).stderr
 
 
 def test_binary_files_are_skipped_in_any_encoding(expect_matrix, tmp_path):
@@ -286,7 +289,7 @@ def test_a_tar_archive_is_its_folder(rankfold, expect_matrix, folder, tmp_path, 
         archive.add(folder, root)
     texts = [*TEXTS[:4], TEXTS[0], *TEXTS[2:4], TEXTS[0], TEXTS[4]]
     assert expect_matrix(tmp_path / name, texts=texts) == expect_matrix(folder, texts=texts)
-    assert "skipped 2 binary files" in rankfold.run("vectorize", tmp_path / name).stderr
+    assert "skipped 3 binary files" in rankfold.run("vectorize", tmp_path / name).stderr
 
 
 @pytest.mark.parametrize("root", ["", "corpus/", "./"])
@@ -358,6 +361,7 @@ def test_the_stop_words_are_scikit_learns():
         ("a.csv", b'id,text\n1,ok\n2,"cats\n3,rockets\n', "line 3: a cell begins with a quote"),
         ("a.csv", b'id,text\n1,"He said "hi" and\nleft, too"\n', "line 2: a cell begins with a quote"),
         ("a.csv", b"id,text\r1,ok\r2,caf\xe9\r", "a.csv, line 3: byte 0xE9"),
+        ("a.csv", b"id,text\n1,ok\n" + b"," * 10**6, "line 3: the row has more than the limit of 1000000"),
         ("a.csv", b"id,text\r\n", "a.csv has no documents"),
         ("a.txt", b"ok\n" * 200_000 + b"\xff\n" + b"\xfe\n" * 200_000, "line 200001: byte 0xFF"),
         ("a.txt.gz", flipped(gzip.compress(b"cats nap\n", compresslevel=0), -12), "wrong gzip checksum"),
