@@ -60,7 +60,7 @@ bool is_tar(const ArchiveHandle& reader) {
 std::optional<HeldBytes> read_content(const ArchiveHandle& reader, archive_entry* entry,
                                       std::string_view bytes, const Monitor& monitor) {
   const Index declared = archive_entry_size(entry);
-  if (is_tar(reader) && archive_entry_sparse_count(entry) == 0) {
+  if (is_tar(reader)) {
     // A tar archive holds the file as it is, right after its header.
     const std::string_view rest =
         bytes.substr(std::min(archive_filter_bytes(reader.get(), -1), std::ssize(bytes)));
@@ -86,13 +86,16 @@ using Members = std::vector<std::optional<ArchiveMember>>;
 
 /// Members `task`, `task + tasks` and so on.
 Members unpack_share(std::string_view bytes, ArchiveKind kind, Index task, Index tasks,
-                     const std::string& failure, const Monitor& monitor) {
+                     const std::string& name, const Monitor& monitor) {
   const Utf8Locale locale;
   const ArchiveHandle reader;
+  const auto refuse = [&](std::string_view cause) {
+    throw Error(ErrorKind::invalid_input, fmt::format("cannot read {}: {}", name, cause));
+  };
   const auto require = [&](bool whole, std::string_view cause = {}) {
     if (whole) return;
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("{} ({})", failure, cause.empty() ? reader.failure() : cause));
+    refuse(fmt::format("it is not a whole {} archive ({})", kKindNames.at(static_cast<int>(kind)),
+                       cause.empty() ? reader.failure() : cause));
   };
   // Through the directory at the end, so that a file cut short between two members is noticed.
   archive_read_support_format_zip_seekable(reader.get());
@@ -107,7 +110,8 @@ Members unpack_share(std::string_view bytes, ArchiveKind kind, Index task, Index
     if (number % tasks != task) continue;
     const char* path = archive_entry_pathname(entry);
     require(path != nullptr);
-    require(archive_entry_is_encrypted(entry) == 0, "it needs a password; unpack it first");
+    if (archive_entry_is_encrypted(entry) != 0) refuse("it needs a password; unpack it first");
+    if (archive_entry_sparse_count(entry) != 0) refuse("it has a sparse file; pack it without --sparse");
     std::optional<ArchiveMember>& member = members.emplace_back(describe(entry, path));
     if (!member) continue;
     monitor.progress("reading", archive_filter_bytes(reader.get(), -1), std::ssize(bytes));
@@ -126,11 +130,9 @@ Members unpack_share(std::string_view bytes, ArchiveKind kind, Index task, Index
 std::vector<ArchiveMember> unpack(std::string_view bytes, const std::string& name, ArchiveKind kind,
                                   const Monitor& monitor) {
   const Index tasks = unpacking_tasks(bytes, kind);
-  const std::string failure = fmt::format("cannot read {}: it is not a whole {} archive", name,
-                                          kKindNames.at(static_cast<int>(kind)));
   std::vector<Members> shares(tasks);
   parallel_for(tasks,
-               [&](Index task) { shares[task] = unpack_share(bytes, kind, task, tasks, failure, monitor); });
+               [&](Index task) { shares[task] = unpack_share(bytes, kind, task, tasks, name, monitor); });
   std::vector<ArchiveMember> members;
   for (Index number = 0; number / tasks < std::ssize(shares[number % tasks]); ++number) {
     if (auto& member = shares[number % tasks][number / tasks]) members.push_back(std::move(*member));

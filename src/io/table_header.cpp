@@ -68,8 +68,9 @@ bool stands_out(const SampleRow& row, const ReadOptions& options) {
 
 struct Candidate {
   TableHeader header;
-  /// Greater is likelier.
-  std::tuple<bool, bool, NameMatch, Index> evidence;
+  /// Greater is likelier: whether it has several columns and names the text, names it exactly, or has several
+  /// columns that the rows fit; then how well it names the text, and its width.
+  std::tuple<bool, bool, bool, NameMatch, Index> evidence;
 };
 
 /// The first row that names the text column and can be a header or, without one, the first of full width.
@@ -108,8 +109,10 @@ Candidate try_delimiter(std::string_view text, char delimiter, const ReadOptions
     for (Index col = 0; col < std::min(width, std::ssize(cells)); ++col)
       header.columns[col].content = std::max(header.columns[col].content, content_of(cells[col].text));
   }
-  const bool is_regular = fitting > 1 && 5 * fitting >= 4 * (std::ssize(rows) - place - 1);
-  return {std::move(header), {width > 1 && name != NameMatch::none, width > 1 && is_regular, name, width}};
+  const bool is_regular = fitting > 0 && 5 * fitting >= 4 * (std::ssize(rows) - place - 1);
+  return {
+      std::move(header),
+      {width > 1 && name != NameMatch::none, name == NameMatch::exact, width > 1 && is_regular, name, width}};
 }
 
 }  // namespace

@@ -354,6 +354,11 @@ def test_the_stop_words_are_scikit_learns():
         ("a.json", b'{"description": "posts", "data": [{"text": "ok"}]}', "an array of records is needed"),
         ("a.json", b'{"text": {"0": "ok"}}', 'orient="records"'),
         ("a.csv", b"abstract,body\nxx,yy\n", 'more than one text column among ["abstract", "body"]'),
+        (
+            "a.csv",
+            b"Reviews\nname,answer\nAl,cats\n",
+            'line 2: no obvious text column among ["name", "answer"]',
+        ),
         ("a.csv", b"1,cats nap\n2,rockets fly\n", 'no obvious text column among ["1", "cats nap"]'),
         ("a.csv", b'id,text\n1,"ok\nok"\n2,cats, rockets\n', "a.csv, line 4: the row has 3 cells"),
         ("a.csv", b"id,text\n1,cats, rockets\n2,cats, orbit\n", "line 2: the row has 3 cells"),
