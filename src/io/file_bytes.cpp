@@ -68,6 +68,18 @@ class InputFile {
   int descriptor_;
 };
 
+FileBytes read_whole(const InputFile& file, const Monitor& monitor) {
+  const Index size = file.size();
+  if (size == 0) return file.read_stream(monitor);
+  FileBytes bytes(size);
+  parallel_for(divide_up(size, kReadBlock), [&](Index block) {
+    monitor.progress("reading", block * kReadBlock, size);
+    file.fill(bytes.data(), {block * kReadBlock, std::min(size, (block + 1) * kReadBlock)});
+  });
+  bytes.grow(size);
+  return bytes;
+}
+
 FileBytes only_member(std::string_view zip, const std::string& name, const Monitor& monitor) {
   std::vector<ArchiveMember> members = unpack(zip, name, ArchiveKind::zip, monitor);
   std::erase_if(members,
@@ -101,21 +113,17 @@ std::string display_name(const std::filesystem::path& path) {
   return path == "-" ? "standard input" : path.string();
 }
 
-FileBytes read_stored_bytes(const std::string& path, const Monitor& monitor) {
+HeldBytes read_stored_bytes(const std::string& path, ByteArena& arena) {
   const InputFile file(path);
   const Index size = file.size();
-  if (size == 0) return file.read_stream(monitor);
-  FileBytes bytes(size);
-  parallel_for(divide_up(size, kReadBlock), [&](Index block) {
-    monitor.progress("reading", block * kReadBlock, size);
-    file.fill(bytes.data(), {block * kReadBlock, std::min(size, (block + 1) * kReadBlock)});
-  });
-  bytes.grow(size);
-  return bytes;
+  if (size > ByteArena::kLargestPiece) return hold(read_whole(file, Monitor()));
+  char* bytes = arena.take(size);
+  file.fill(bytes, {0, size});
+  return {std::string_view(bytes, size)};
 }
 
 FileBytes read_bytes(const std::filesystem::path& path, const Monitor& monitor) {
-  FileBytes stored = read_stored_bytes(path, monitor);
+  FileBytes stored = read_whole(InputFile(path.native()), monitor);
   if (names_zipped_file(path)) return only_member(stored.view(), path, monitor);
   return decompress(stored.view(), display_name(path), monitor).value_or(std::move(stored));
 }

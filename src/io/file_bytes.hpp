@@ -6,6 +6,7 @@
 
 #include "base/buffer.hpp"
 #include "base/monitor.hpp"
+#include "io/byte_arena.hpp"
 
 namespace rankfold {
 
@@ -48,10 +49,11 @@ inline HeldBytes hold(FileBytes bytes) { return {bytes.view(), bytes.release()};
 /// How messages name a path, where "-" is standard input.
 std::string display_name(const std::filesystem::path& path);
 
-/// A file's bytes as they are stored, or standard input's for "-".
-FileBytes read_stored_bytes(const std::string& path, const Monitor& monitor);
+/// A file's bytes as they are stored. Those of a small one lie in the arena.
+HeldBytes read_stored_bytes(const std::string& path, ByteArena& arena);
 
-/// The same, with gzip, bzip2, xz or zstd compression undone, or the zip of a name like "posts.csv.zip".
+/// Reads a file, or standard input for "-", and undoes gzip, bzip2, xz or zstd compression, or the zip of a
+/// name like "posts.csv.zip".
 FileBytes read_bytes(const std::filesystem::path& path, const Monitor& monitor);
 
 }  // namespace rankfold

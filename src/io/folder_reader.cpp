@@ -1,9 +1,12 @@
 #include "io/folder_reader.hpp"
 
+#include <dirent.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 
+#include "base/parallel.hpp"
 #include "io/file_documents.hpp"
 #include "io/file_names.hpp"
 
@@ -12,23 +15,64 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Appends the files under root / relative. It follows links, but not back into one of its `ancestors`.
-void list_files(const fs::path& root, const std::string& relative, std::vector<fs::path> ancestors,
-                std::vector<std::string>& files) {
-  const fs::path real = fs::canonical(root / relative);
-  if (std::ranges::find(ancestors, real) != ancestors.end()) return;
-  ancestors.push_back(real);
-  for (const fs::directory_entry& entry : fs::directory_iterator(root / relative)) {
-    const std::string& path = entry.path().native();
-    std::string name = relative + path.substr(path.rfind('/') + 1);
+struct Folder {
+  /// Its path from the root, as a prefix.
+  std::string relative;
+  /// The real paths of the folders that led here.
+  std::vector<fs::path> ancestors;
+};
+
+struct FolderContent {
+  std::vector<std::string> files;
+  std::vector<Folder> folders;
+};
+
+/// Of what a link leads to. A broken link counts as a file, so that reading it gives the error.
+fs::file_type type_of(const dirent& entry, const fs::path& folder) {
+  if (entry.d_type == DT_REG) return fs::file_type::regular;
+  const fs::file_status status = fs::status(folder / entry.d_name);
+  return fs::exists(status) ? status.type() : fs::file_type::regular;
+}
+
+/// Nothing if a link has led back into one of the folder's ancestors. It uses readdir because
+/// fs::directory_iterator parses each entry's whole path, which costs as much as reading a short file.
+FolderContent list_folder(const fs::path& root, Folder folder) {
+  const fs::path path = root / folder.relative;
+  const fs::path real = fs::canonical(path);
+  if (std::ranges::find(folder.ancestors, real) != folder.ancestors.end()) return {};
+  folder.ancestors.push_back(real);
+  const auto close = [](DIR* open) { closedir(open); };
+  const std::unique_ptr<DIR, decltype(close)> entries(opendir(path.c_str()), close);
+  FolderContent content;
+  while (entries) {
+    errno = 0;
+    const dirent* entry = readdir(entries.get());
+    if (entry == nullptr) break;
+    std::string name = folder.relative + entry->d_name;
     if (is_hidden(name)) continue;
-    if (entry.is_directory()) {
-      list_files(root, name + '/', ancestors, files);
-    } else if (entry.is_regular_file() || !entry.exists()) {
-      // A broken link is listed, so that reading it gives the error.
-      files.push_back(std::move(name));
+    const fs::file_type type = type_of(*entry, path);
+    if (type == fs::file_type::directory) content.folders.push_back({name + '/', folder.ancestors});
+    if (type == fs::file_type::regular) content.files.push_back(std::move(name));
+  }
+  if (const int code = errno; code != 0)
+    throw fs::filesystem_error("", path, {code, std::generic_category()});
+  return content;
+}
+
+/// The folders of each depth are listed in parallel.
+std::vector<std::string> list_files(const fs::path& root) {
+  std::vector<std::string> files;
+  for (std::vector<Folder> level(1); !level.empty();) {
+    std::vector<FolderContent> contents(level.size());
+    parallel_for(std::ssize(level), [&](Index i) { contents[i] = list_folder(root, std::move(level[i])); });
+    level.clear();
+    for (FolderContent& content : contents) {
+      std::ranges::move(content.files, std::back_inserter(files));
+      std::ranges::move(content.folders, std::back_inserter(level));
     }
   }
+  std::ranges::sort(files);
+  return files;
 }
 
 }  // namespace
@@ -36,16 +80,18 @@ void list_files(const fs::path& root, const std::string& relative, std::vector<f
 Corpus read_folder(const fs::path& folder, const std::string& encoding, const Monitor& monitor) {
   std::vector<std::string> files;
   try {
-    list_files(folder, {}, {}, files);
+    files = list_files(folder);
   } catch (const fs::filesystem_error& error) {
     throw Error(ErrorKind::invalid_input,
                 fmt::format("cannot read {}: {}", error.path1().string(), error.code().message()));
   }
-  std::ranges::sort(files);
+  ByteArena arena;
   const auto stored_bytes = [&](Index i) {
-    return hold(read_stored_bytes(path_inside(folder, files[i]), Monitor()));
+    return read_stored_bytes(path_inside(folder.native(), files[i]), arena);
   };
-  return documents_from_files(folder, files, stored_bytes, encoding, monitor);
+  Corpus corpus = documents_from_files(folder, files, stored_bytes, encoding, monitor);
+  std::ranges::move(arena.release(), std::back_inserter(corpus.storage));
+  return corpus;
 }
 
 }  // namespace rankfold

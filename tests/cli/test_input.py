@@ -268,6 +268,16 @@ def test_folder(rankfold, expect_matrix, folder):
     assert "skipped 3 binary files" in rankfold.run("vectorize", folder).stderr
 
 
+def test_a_folder_of_large_and_small_files(rankfold, expect_matrix, tmp_path):
+    texts = [f"word{i} " * (i * i) for i in range(200)]
+    for i, text in enumerate(texts):
+        (tmp_path / "corpus" / f"{i // 50}").mkdir(parents=True, exist_ok=True)
+        (tmp_path / "corpus" / f"{i // 50}" / f"{i:03}").write_text(text)
+    expect_matrix(tmp_path / "corpus", "--weight=count", texts=texts, vectorizer=CountVectorizer())
+    (tmp_path / "corpus" / "broken").symlink_to("nowhere")
+    assert "corpus/broken: No such file" in rankfold.error("vectorize", tmp_path / "corpus")
+
+
 def test_binary_files_are_skipped_in_any_encoding(expect_matrix, tmp_path):
     (tmp_path / "corpus").mkdir()
     for number, text in zip(NUMBERS, TEXTS, strict=True):
