@@ -1,6 +1,6 @@
 rankfold_library(base
   SOURCES base/buffer.cpp base/column_means.cpp base/csr.cpp base/given_arrays.cpp base/matrix_samples.cpp
-          base/memory_budget.cpp base/parallel.cpp base/small_algebra.cpp base/host_matrix.cpp
+          base/memory_budget.cpp base/parallel.cpp base/small_algebra.cpp base/host_matrix.cpp base/team_size.cpp
   PUBLIC fmt::fmt OpenMP::OpenMP_CXX
   PRIVATE LAPACK::LAPACK)
 target_include_directories(rankfold_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -141,7 +141,7 @@ class HalsPanel {
   HWY_INLINE void sweep(Range rows, const Strided<T>& products, const Strided<T>& result) {
     const Strided<T> start = unwrap(plan_.step.ahead).row_range(rows);
     const Range next{rows.end, rows.end + kFactorPanelRows};
-    const Index steps = 2 * divide_up(start.cols, kCoordinateGroup);
+    const Index steps = std::min(plan_.step.sweeps, 2) * divide_up(start.cols, kCoordinateGroup);
     std::array next_panel{RowFetcher(unwrap(plan_.step.ahead), next, steps),
                           RowFetcher(unwrap(plan_.step.plain), next, steps)};
     using Lanes = Strip<hn::ScalableTag<T>, 2>;

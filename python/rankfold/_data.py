@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from ctypes import byref, c_char_p, c_int64, sizeof
+from collections.abc import Callable, Iterable
+from ctypes import byref, c_int64, sizeof
 from typing import Any
 
 import numpy as np
@@ -66,21 +66,29 @@ def documents_of(column: Any) -> Iterable[Any]:
 
 
 def _corpus(name: str, documents: list[bytes]) -> Handle:
-    starts = (c_char_p * len(documents))()
-    starts[:] = [*documents]
+    # NumPy finds the starts within one string far sooner than ctypes would those of many.
+    joined = np.frombuffer(b"".join(documents) or b" ", np.uint8)
     lengths = np.fromiter(map(len, documents), np.uintp, len(documents))
+    starts = np.cumsum(lengths) - lengths + np.uintp(joined.ctypes.data)
     return context().create(
-        "corpus", name, starts, lengths.ctypes, c_int64(len(documents)), borrowed=documents
+        "corpus", name, starts.ctypes, lengths.ctypes, c_int64(len(documents)), borrowed=joined
     )
 
 
-def corpus_of_texts(texts: Iterable[Any]) -> Handle:
-    encoded = []
-    for place, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise ValueError(f"{text!r:.40} at position {place} is an invalid document, expected a string.")
-        # Half of a surrogate pair is no letter, so it only ends a word.
-        encoded.append(text.encode(errors="replace"))
+def _encode(place: int, text: Any) -> bytes:
+    if not isinstance(text, str):
+        raise ValueError(f"{text!r:.40} at position {place} is an invalid document, expected a string.")
+    # Half of a surrogate pair is no letter, so it only ends a word.
+    return text.encode(errors="replace")
+
+
+def corpus_of_texts(texts: Iterable[Any], decode: Callable[[Any], Any] = lambda text: text) -> Handle:
+    """`decode` is for documents that are not all strings."""
+    texts = list(texts)
+    try:
+        encoded = list(map(str.encode, texts))
+    except (TypeError, UnicodeError):
+        encoded = [_encode(place, decode(text)) for place, text in enumerate(texts)]
     return _corpus("corpus_from_texts", encoded)
 
 
@@ -90,8 +98,8 @@ def encode_terms(terms: Iterable[str], end: bytes) -> bytes:
     return b"".join([term.encode(errors="surrogatepass") + end for term in escaped])
 
 
-def decode_terms(handle: Handle) -> list[str]:
-    joined = handle.term_bytes().decode(errors="surrogatepass")
+def decode_terms(source: Handle | bytes) -> list[str]:
+    joined = (source if isinstance(source, bytes) else source.term_bytes()).decode(errors="surrogatepass")
     terms = joined.split("\0")[:-1]
     return [term.replace("\1\1", "\0").replace("\1\2", "\1") for term in terms] if "\1" in joined else terms
 

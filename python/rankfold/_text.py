@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from ctypes import byref, c_size_t, sizeof
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -21,6 +22,7 @@ from rankfold._estimator import MATRIX_RULES, refuse
 from rankfold._native import Handle, context, options
 
 _DEFAULT_PATTERN = text.CountVectorizer().token_pattern
+_DECODE = text.CountVectorizer.decode
 _LONGEST_NGRAM = 32
 _ASCII_TOKEN = re.compile(r"[a-z0-9_]{2,}")
 
@@ -108,8 +110,7 @@ class _Rules:
         )
 
 
-def _to_vocabulary(terms: Iterable[str], rules: _Rules) -> Handle:
-    encoded = _data.encode_terms(terms, b"\0")
+def _to_vocabulary(encoded: bytes, rules: _Rules) -> Handle:
     return context().create(
         "vocabulary", "vocabulary_create", encoded, c_size_t(len(encoded)), rules.options()
     )
@@ -121,7 +122,10 @@ def _whole_tokens(words: Iterable[Any]) -> set[str]:
     whole = {word for word in strings if _ASCII_TOKEN.fullmatch(word)}
     if others := [word for word in strings if not word.isascii()]:
         counts = context().create(
-            "matrix", "count", _data.corpus_of_texts(others), _to_vocabulary(others, _Rules())
+            "matrix",
+            "count",
+            _data.corpus_of_texts(others),
+            _to_vocabulary(_data.encode_terms(others, b"\0"), _Rules()),
         )
         whole.update(
             word for word, count in zip(others, _data.from_matrix(counts).diagonal(), strict=True) if count
@@ -133,7 +137,7 @@ def _whole_tokens(words: Iterable[Any]) -> set[str]:
 class _Vocabulary:
     """A vocabulary as the library holds it, and what it was made from."""
 
-    columns: dict[str, int]
+    source: dict[str, int] | bytes
     rules: _Rules | None
     handle: Handle
     is_plain: bool
@@ -149,7 +153,16 @@ class CountVectorizer(text.CountVectorizer):
     _parameter_constraints = {**text.CountVectorizer._parameter_constraints, "device": [str]}
     __init__ = _init_with_device(text.CountVectorizer)
 
-    vocabulary_: dict[str, int]
+    @cached_property
+    def vocabulary_(self) -> dict[str, int]:
+        """Made on first use, because it takes as long as the counting and a pipeline never needs it."""
+        if "_terms" not in vars(self):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute 'vocabulary_'")
+        terms = _data.decode_terms(self._terms)
+        return dict(zip(terms, range(len(terms)), strict=True))
+
+    def _columns(self) -> int:
+        return len(self.vocabulary_) if "vocabulary_" in vars(self) else self._term_count
 
     def _is_plain(self) -> bool:
         """Whether the library's own tokenizer does what the parameters and any subclass ask for."""
@@ -168,7 +181,12 @@ class CountVectorizer(text.CountVectorizer):
         documents = _data.documents_of(raw_documents)
         analyze = self.build_analyzer()  # It also warns of stop words that do not suit the tokenizer.
         if plain:
-            return _data.corpus_of_texts(map(self.decode, documents))
+            leaves_strings = self.input == "content" and getattr(self.decode, "__func__", None) is _DECODE
+            return (
+                _data.corpus_of_texts(documents, self.decode)
+                if leaves_strings
+                else _data.corpus_of_texts(map(self.decode, documents))
+            )
         return _data.corpus_of_tokens(map(analyze, documents))
 
     def _rules(self) -> _Rules | None:
@@ -199,15 +217,24 @@ class CountVectorizer(text.CountVectorizer):
                 sizeof(c.TermLimits), self.min_df, self.max_df, *shares, self.max_features or 0
             )
             counts = context().create("matrix", "matrix_limit_terms", counts, byref(limits))
-        terms = _data.decode_terms(counts)
-        self.vocabulary_ = dict(zip(terms, range(len(terms)), strict=True))
+        vars(self).pop("vocabulary_", None)
+        self._terms = counts.term_bytes()
+        self._term_count = self._terms.count(0)
         return counts
 
     def _native_vocabulary(self) -> _Vocabulary:
         rules = self._rules()
+        source = vars(self).get("vocabulary_", vars(self).get("_terms"))
+        if not isinstance(source, bytes):
+            self._check_vocabulary()
         kept = _vocabularies.get(self)
-        if kept is not None and (kept.columns, kept.rules) == (self.vocabulary_, rules):
+        if kept is not None and (kept.source, kept.rules) == (source, rules):
             return kept
+        if isinstance(source, bytes):
+            _vocabularies[self] = _Vocabulary(
+                source, rules, _to_vocabulary(source, rules or _Rules()), rules is not None
+            )
+            return _vocabularies[self]
         terms = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
         if any(self.vocabulary_[term] != column for column, term in enumerate(terms)):
             raise ValueError("vocabulary_ must give each term a column of its own, counting from 0.")
@@ -215,12 +242,11 @@ class CountVectorizer(text.CountVectorizer):
         theirs = {word for term in given for word in term.split(" ") if re.fullmatch(_DEFAULT_PATTERN, word)}
         # A fixed vocabulary may have words that scikit-learn's tokenizer keeps and the library's would split.
         plain = rules if _whole_tokens(theirs) == theirs else None
-        handle = _to_vocabulary(terms, plain or _Rules())
+        handle = _to_vocabulary(_data.encode_terms(terms, b"\0"), plain or _Rules())
         _vocabularies[self] = _Vocabulary(dict(self.vocabulary_), rules, handle, plain is not None)
         return _vocabularies[self]
 
     def _count(self, raw_documents: Any) -> Handle:
-        self._check_vocabulary()
         vocabulary = self._native_vocabulary()
         corpus = self._corpus(raw_documents, vocabulary.is_plain)
         counts = context().create("matrix", "count", corpus, vocabulary.handle)
@@ -248,12 +274,12 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):
         weights = TfidfTransformer(
             norm=self.norm, use_idf=self.use_idf, smooth_idf=self.smooth_idf, sublinear_tf=self.sublinear_tf
         )
-        self._tfidf = weights._learn(counts, len(self.vocabulary_), self._float_type())
+        self._tfidf = weights._learn(counts, self._columns(), self._float_type())
         return counts
 
     def _weigh(self, counts: Handle) -> Any:
         return _tfidf(
-            self._tfidf, counts, getattr(self._tfidf, "idf_", None), len(self.vocabulary_), self._float_type()
+            self._tfidf, counts, getattr(self._tfidf, "idf_", None), self._columns(), self._float_type()
         )
 
     def fit(self, raw_documents: Any, y: Any = None) -> TfidfVectorizer:

@@ -7,6 +7,8 @@
 #include <atomic>
 #include <exception>
 
+#include "base/team_size.hpp"
+
 namespace rankfold {
 
 namespace {
@@ -36,15 +38,21 @@ void parallel_for(Index tasks, const std::function<void(Index)>& body) {
   // A thread's first task is the one with its own number, so that it meets the same rows, still in its cache,
   // from one operation to the next.
   std::atomic<Index> claimed = 0;
-#pragma omp parallel
-  for (Index task = omp_get_thread_num(); task < failed_task; task = omp_get_num_threads() + claimed++) {
-    try {
-      body(task);
-    } catch (...) {
+  thread_local TeamSize callers_team;
+  TeamSize& team = callers_team;
+  const bool is_nested = omp_get_level() > 0;
+#pragma omp parallel num_threads(is_nested ? thread_count() : team.choose(thread_count()))
+  {
+    if (!is_nested) team.check_in();
+    for (Index task = omp_get_thread_num(); task < failed_task; task = omp_get_num_threads() + claimed++) {
+      try {
+        body(task);
+      } catch (...) {
 #pragma omp critical(rankfold_parallel_failure)
-      if (task < failed_task) {
-        failed_task = task;
-        failure = std::current_exception();
+        if (task < failed_task) {
+          failed_task = task;
+          failure = std::current_exception();
+        }
       }
     }
   }

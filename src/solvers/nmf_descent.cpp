@@ -85,17 +85,22 @@ class Alternation {
  private:
   double update(Side side, double momentum, const FactorSummary& fixed) {
     const UpdateRule rule = options_.rule();
-    // The sparse product costs more than a sweep, so each product serves two where it can.
-    return objective_.update(side,
-                             {.rule = rule,
-                              .fixed = ahead_[opposite(side)],
-                              .plain = plain_[side],
-                              .ahead = ahead_[side],
-                              .momentum = momentum,
-                              .sweeps = rule == UpdateRule::multiplicative_kl ? 1 : 2,
-                              .floor = kEpsilon<T> * kEpsilon<T>,
-                              .measures = side == Side::documents},
-                             fixed);
+    // A product serves two sweeps. But most terms have so few entries that at a high rank the sweeps are the
+    // cost, and a second one there saves no iterations.
+    const Shape shape = objective_.x().shape();
+    const bool sweeps_dominate = side == Side::terms && shape.terms * plain_.terms.cols > shape.nonzeros;
+    return objective_.update(
+        side,
+        {.rule = rule,
+         .fixed = ahead_[opposite(side)],
+         .plain = plain_[side],
+         .ahead = ahead_[side],
+         .momentum = momentum,
+         .sweeps =
+             rule == UpdateRule::multiplicative_kl || (rule == UpdateRule::hals && sweeps_dominate) ? 1 : 2,
+         .floor = kEpsilon<T> * kEpsilon<T>,
+         .measures = side == Side::documents},
+        fixed);
   }
 
   /// If only the other factor has a penalty, moves this one's growth into it. Returns whether it did.
