@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from compare import native, read_texts, tfidf
+from corpora import native, read_texts, tfidf
 from numpy.typing import NDArray
 from scipy.sparse import block_diag, csr_array, diags_array, eye_array
 from scipy.sparse.linalg import svds

@@ -18,7 +18,7 @@ ldd "$build"/bin/{rankfold,unit_tests,kernels_benchmark} | awk '$2 == "=>" { pri
   grep -vE '^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|rankfold)\.so' |
   while read -r name path; do cp -L "$path" "$bundle/lib/rankfold/$name"; done
 
-cp "$root"/bench/*.py "$root"/tests/python/gpu_data.py "$bundle/bench"
+cp "$root"/bench/*.{py,R} "$root"/tests/python/gpu_data.py "$bundle/bench"
 cp "$root"/python/rankfold/*.py "$bundle/python/rankfold"
 ln -s ../../bin ../../lib "$bundle/python/rankfold"
 ln -s bench/gpu_check.py "$bundle/gpu-check"

@@ -24,9 +24,10 @@ SANITIZED_TESTS = (
 )
 # Each tuning variable, its values other than the default, and the benchmarks that it can change.
 TUNINGS = [
-    ("RANKFOLD_CUDA_SPMM", ["alg1", "alg3"], "multiply"),
-    ("RANKFOLD_CUDA_PIECE", ["256", "4096"], "hals/k:64"),
-    ("RANKFOLD_CUDA_NMF", ["unfused"], "hals/k:64"),
+    ("RANKFOLD_CUDA_SPMM", ["alg1", "alg3", "own"], "multiply"),
+    ("RANKFOLD_CUDA_PIECE", ["256", "4096"], "update/hals"),
+    ("RANKFOLD_CUDA_STAGING", ["none", "32M"], "upload|download"),
+    ("RANKFOLD_CUDA_NMF", ["unfused"], "update/hals"),
 ]
 
 
@@ -48,23 +49,22 @@ class Outcome:
     output: str = ""
 
 
-def plan(documents: int) -> list[Step]:
+def plan(shape: str) -> list[Step]:
     rankfold, tests = "bin/rankfold", "bin/unit_tests"
     small, large = "data/newsgroups4.jsonl", "data/newsgroups20.jsonl.gz"
     sanitizer = shutil.which("compute-sanitizer") or "/usr/local/cuda/bin/compute-sanitizer"
 
     def benchmark(name: str, pattern: str, limit: float, **tuning: str) -> Step:
         flags = [f"--benchmark_filter={pattern}", "--benchmark_format=json", "--benchmark_min_time=0.1"]
-        settings = {"RANKFOLD_BENCH_DEVICE": "cuda", "RANKFOLD_BENCH_DOCUMENTS": str(documents), **tuning}
+        settings = {"RANKFOLD_BENCH_DEVICE": "cuda", "RANKFOLD_BENCH_DOCUMENTS": "100000", **tuning}
         return Step(name, ["bin/kernels_benchmark", *flags], limit, settings)
 
     def sanitize(tool: str, *options: str) -> Step:
         command = [sanitizer, "--tool", tool, "--error-exitcode", "1", *options]
         return Step(tool, [*command, tests, f"--gtest_filter=Gpu.*:{SANITIZED_TESTS}", "--gtest_brief=1"], 60)
 
-    def compare(name: str, *options: str) -> Step:
-        command = [sys.executable, "bench/compare.py", large, "--json"]
-        return Step(name, [*command, "--device", "cuda", "--tasks", "svd", "nmf", *options], 90)
+    def compare(name: str, *problems: str) -> Step:
+        return Step(name, [sys.executable, "bench/compare.py", "--json", "--device", "cuda", *problems], 90)
 
     return [
         Step("doctor", [rankfold, "doctor", "--json"], 30),
@@ -79,8 +79,9 @@ def plan(documents: int) -> list[Step]:
         # Only our own kernels: NVIDIA's would use up the time.
         sanitize("racecheck", "--kernel-name", "kns=rankfold"),
         benchmark("benchmarks", ".", 90),
-        compare("peers-small", "-k", "20"),
-        compare("peers-large", "-k", "100", "--documents", str(documents)),
+        Step("phases", [rankfold, "bench", "--shape", shape, "-k", "100", "--device", "cuda", "--json"], 60),
+        compare("peers-small", "--svd", f"{large}:20", "--nmf", f"{large}:20"),
+        compare("peers-large", "--svd", f"{shape}:100", "--nmf", f"{shape}:64"),
         *(
             benchmark(f"{variable}={value}", pattern, 30, **{variable: value})
             for variable, values, pattern in TUNINGS
@@ -133,8 +134,11 @@ def figures(outcome: Outcome) -> list[str]:
         for row in result.get("benchmarks", [])
     ]
     lines += [
-        f"{row['task']}, {row['solver']}: {row['seconds'] or 0:.3f} s, {row['accuracy']}"
+        "{task}, {solver} {setting}: {seconds:.3f} s, {accuracy:.4g} {failure}".format(**row)
         for row in result.get("rows", [])
+    ]
+    lines += [
+        f"{run['solver']}, {run['iterations']} iterations: {run['seconds']}" for run in result.get("runs", [])
     ]
     return lines if outcome.status == "passed" else outcome.output.strip().splitlines()[-6:]
 
@@ -143,12 +147,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=Path("gpu-check.json"))
     parser.add_argument("--only", default="", help="a regular expression for the names of the steps to run")
-    parser.add_argument("--documents", type=int, default=300_000, help="the size of the large benchmarks")
+    parser.add_argument("--shape", default="nytimes", help="of the large corpus, such as pubmed")
     arguments = parser.parse_args()
 
     deadline = time.monotonic() + BUDGET_SECONDS
     outcomes: list[Outcome] = []
-    for step in plan(arguments.documents):
+    for step in plan(arguments.shape):
         if not re.search(arguments.only, step.name):
             continue
         outcomes.append(run(step, deadline - time.monotonic()))

@@ -1,15 +1,17 @@
-// Google Benchmark: the main kernels and the solvers on one device, named by RANKFOLD_BENCH_DEVICE (default
-// "cpu"). RANKFOLD_BENCH_DOCUMENTS sets the size of the matrix.
+// Google Benchmark: every kernel and solver on every back end that is available, or on the one that
+// RANKFOLD_BENCH_DEVICE names. RANKFOLD_BENCH_DOCUMENTS sets the size of the matrix.
 #include <benchmark/benchmark.h>
+#include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
 #include <cstdlib>
-#include <random>
+#include <map>
 
+#include "bench/generate.hpp"
+#include "operators/blocks.hpp"
 #include "operators/resident_operator.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/fit.hpp"
+#include "text/weighting.hpp"
 
 namespace rankfold {
 namespace {
@@ -19,133 +21,173 @@ std::string setting(const char* variable, const char* fallback) {
   return value != nullptr ? value : fallback;
 }
 
-/// Terms follow Zipf's law. Half of a document's come from its topic, which orders the vocabulary its own
-/// way.
-HostMatrix topical_matrix(Index documents) {
-  constexpr Index kTerms = 100000;
-  constexpr Index kTopics = 200;
-  std::mt19937_64 random(1);
-  const auto zipf = [&](Index size) {
-    return static_cast<Index>(std::pow(size + 1, std::uniform_real_distribution<>()(random))) - 1;
-  };
-  constexpr Index kTokens = 100;
-  Csr<float> matrix(documents, kTerms, documents * kTokens);
-  for (Index row = 0; row <= documents; ++row) matrix.offsets[row] = row * kTokens;
-  for (Index row = 0; row < documents; ++row) {
-    const Index topic = 1 + zipf(kTopics);
-    for (Index at = row * kTokens; at < (row + 1) * kTokens; ++at) {
-      const Index place = zipf(kTerms);
-      matrix.columns[at] = static_cast<ColumnIndex>(at % 2 == 0 ? place : (place + 397 * topic) % kTerms);
-      matrix.values[at] = std::log(static_cast<float>(place + 2));
-    }
-  }
-  return HostMatrix(std::move(matrix));
+Dataset generated(Index documents, Index terms) {
+  return weigh({generate_counts({documents, terms, 100 * documents}, {})}, Weighting::tfidf);
 }
 
 const Dataset& data() {
-  static const Dataset kData{topical_matrix(std::stol(setting("RANKFOLD_BENCH_DOCUMENTS", "20000")))};
+  static const Dataset kData = generated(std::stol(setting("RANKFOLD_BENCH_DOCUMENTS", "20000")), 100000);
   return kData;
 }
 
-Device& device() {
-  // Never destroyed: by then the CUDA runtime may have shut down.
-  static Device* const kDevice = open_device(setting("RANKFOLD_BENCH_DEVICE", "cpu")).release();
-  return *kDevice;
-}
-
-/// The matrix on the device, with two blocks on each side.
+/// The matrix on a device, with two blocks on each side.
 struct Operands {
-  explicit Operands(Index width) {
-    for (const Side side : {Side::documents, Side::terms}) {
+  Operands(Device& device, Index width)
+      : backend(device.make_backend<float>()), host(x.shape().terms, width) {
+    for (const Side side : kSides) {
       for (Block<float>* block : {&first[side], &second[side]}) {
         *block = backend->allocate(x.shape().size(side), width);
         backend->fill_gaussian({}, *block);
+        backend->scale_and_clamp(*block, ones());
       }
     }
+    gram = backend->gram(first.terms, first.terms);
+    backend->download(first.terms, host.data());
   }
 
-  /// A GPU returns before its work is done.
-  void wait() const {
-    float value = 0;
-    backend->download(first.terms.row_range({0, 1}).leading_columns(1), &value);
+  [[nodiscard]] std::vector<double> ones() const { return std::vector<double>(host.cols(), 1); }
+
+  void update(Side side, UpdateRule rule) const {
+    const FactorStep<float> step{rule,        first[opposite(side)],
+                                 gram,        ones(),
+                                 first[side], second[side],
+                                 0.5,         rule == UpdateRule::multiplicative_kl ? 1 : 2,
+                                 0,           1e-10};
+    backend->update_factor(*rows[side], step);
   }
 
-  std::unique_ptr<Backend<float>> backend = device().make_backend<float>();
-  ResidentOperator<float> x{*backend, data().matrix.view(), 1, 0};
+  std::unique_ptr<Backend<float>> backend;
+  ResidentRows<float> rows = with_transpose<float>(*backend, backend->upload_matrix(data().matrix.view(), 1));
+  ResidentOperator<float> x{*backend, rows, shape_of(data().matrix), 0};
   PerSide<Block<float>> first;
   PerSide<Block<float>> second;
+  DenseMatrix<float> host;
+  SmallMatrix gram;
 };
 
-template <class Operation>
-void time_kernel(benchmark::State& state, const Operation& operation) {
-  const Operands operands(state.range(0));
-  operation(operands);
-  operands.wait();
-  for ([[maybe_unused]] const auto& round : state) {
-    operation(operands);
-    operands.wait();
+constexpr Side kDocuments = Side::documents;
+constexpr Side kTerms = Side::terms;
+
+const std::map<std::string, void (*)(Operands&)> kKernels{
+    {"upload_matrix", [](Operands& o) { o.backend->upload_matrix(data().matrix.view(), 1); }},
+    {"transpose", [](Operands& o) { o.backend->transpose(*o.rows.documents); }},
+    {"upload", [](Operands& o) { o.backend->upload(o.host.data(), o.second.terms); }},
+    {"download", [](Operands& o) { o.backend->download(o.first.terms, o.host.data()); }},
+    {"copy", [](Operands& o) { o.backend->copy(o.first.terms, o.second.terms); }},
+    {"fill_gaussian", [](Operands& o) { o.backend->fill_gaussian({}, o.second.terms); }},
+    {"multiply/documents", [](Operands& o) { o.x.apply(kDocuments, o.first.terms, o.second.documents); }},
+    {"multiply/terms", [](Operands& o) { o.x.apply(kTerms, o.first.documents, o.second.terms); }},
+    {"multiply_normal",
+     [](Operands& o) { o.x.apply_normal(kDocuments, o.first.documents, o.second.documents); }},
+    {"squared_residuals",
+     [](Operands& o) {
+       std::ignore =
+           o.x.squared_residuals(kDocuments, o.first.terms, o.first.documents, {o.ones(), o.ones()});
+     }},
+    {"update/hals/documents", [](Operands& o) { o.update(kDocuments, UpdateRule::hals); }},
+    {"update/hals/terms", [](Operands& o) { o.update(kTerms, UpdateRule::hals); }},
+    {"update/mu", [](Operands& o) { o.update(kDocuments, UpdateRule::multiplicative); }},
+    {"update/kl", [](Operands& o) { o.update(kDocuments, UpdateRule::multiplicative_kl); }},
+    {"gram", [](Operands& o) { o.backend->gram(o.first.terms, o.second.terms); }},
+    {"combine",
+     [](Operands& o) { o.backend->combine(o.first.terms, o.gram, o.second.terms, Write::replace); }},
+    {"householder_qr", [](Operands& o) { o.backend->householder_qr(o.second.documents); }},
+    {"signed_squares", [](Operands& o) { o.backend->signed_squares(o.first.terms); }},
+    {"scale_and_clamp", [](Operands& o) { o.backend->scale_and_clamp(o.second.terms, o.ones()); }},
+    {"cholesky", [](Operands& o) { o.backend->cholesky(o.gram); }},
+    {"symmetric_eigen", [](Operands& o) { o.backend->symmetric_eigen(o.gram); }},
+    {"eigen_spectrum", [](Operands& o) { o.backend->eigen_spectrum(o.gram, 0); }},
+    {"small_svd", [](Operands& o) { o.backend->svd(o.gram); }}};
+
+Model twenty_steps(Device& device, Index rank, NmfSolver solver, Loss loss) {
+  return fit_nmf(device, data(),
+                 {{.rank = rank, .tolerance = 1e-6, .max_iterations = 20, .solver = solver, .loss = loss}},
+                 {});
+}
+
+const std::map<std::string, Model (*)(Device&, Index)> kSolvers{
+    {"svd/lanczos", [](Device& on, Index k) { return fit_svd(on, data(), {{.rank = k}}, {}); }},
+    {"svd/randomized",
+     [](Device& on, Index k) {
+       return fit_svd(on, data(), {{k, SvdSolver::randomized}}, {});
+     }},
+    {"svd/exact",
+     [](Device& on, Index k) {
+       static const Dataset kNarrow = generated(5000, 1000);
+       return fit_svd(on, kNarrow, {{k, SvdSolver::exact}}, {});
+     }},
+    {"nmf/hals", [](Device& on, Index k) { return twenty_steps(on, k, NmfSolver::hals, Loss::frobenius); }},
+    {"nmf/mu",
+     [](Device& on, Index k) { return twenty_steps(on, k, NmfSolver::multiplicative, Loss::frobenius); }},
+    {"nmf/kl", [](Device& on, Index k) { return twenty_steps(on, k, NmfSolver::multiplicative, Loss::kl); }}};
+
+template <class Body>
+benchmark::internal::Benchmark* add(const Device& device, const std::string& name, const Body& body) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps it.
+  return benchmark::RegisterBenchmark(fmt::format("{}/{}", device.name(), name).c_str(), body)
+      ->UseRealTime()
+      ->Unit(benchmark::kMillisecond);
+}
+
+template <class Fit>
+void time_fit(benchmark::State& state, const Fit& fit) {
+  fit();
+  for ([[maybe_unused]] const auto& round : state)
+    state.counters["iterations"] = static_cast<double>(fit().iterations);
+}
+
+void add_benchmarks(Device& device) {
+  for (const auto& [name, kernel] : kKernels) {
+    add(device, name,
+        [&device, run = kernel](benchmark::State& state) {
+          Operands operands(device, state.range(0));
+          const auto finished = [&] {
+            run(operands);
+            operands.backend->settle();
+          };
+          finished();
+          for ([[maybe_unused]] const auto& round : state) finished();
+        })
+        ->ArgName("width")
+        ->Arg(16)
+        ->Arg(64);
   }
-}
-
-void multiply(benchmark::State& state, Side to) {
-  time_kernel(state, [&](const Operands& o) { o.x.apply(to, o.first[opposite(to)], o.second[to]); });
-}
-
-void multiply_normal(benchmark::State& state) {
-  time_kernel(state, [](const Operands& o) {
-    o.x.apply_normal(Side::documents, o.first.documents, o.second.documents);
-  });
-}
-
-void gram(benchmark::State& state) {
-  time_kernel(state, [](const Operands& o) { o.backend->gram(o.first.terms, o.second.terms); });
-}
-
-void combine(benchmark::State& state) {
-  const SmallMatrix weights = SmallMatrix::identity(state.range(0));
-  time_kernel(state, [&](const Operands& o) {
-    o.backend->combine(o.first.terms, weights, o.second.terms, Write::replace);
-  });
-}
-
-void svd(benchmark::State& state) {
-  const SvdRequest request{{.rank = state.range(0), .block_width = state.range(1)}};
-  fit_svd(device(), data(), request, {});
-  for ([[maybe_unused]] const auto& round : state) {
-    state.counters["passes"] = static_cast<double>(fit_svd(device(), data(), request, {}).iterations);
+  for (const auto& [name, solver] : kSolvers) {
+    add(device, name,
+        [&device, fit = solver](benchmark::State& state) {
+          time_fit(state, [&] { return fit(device, state.range(0)); });
+        })
+        ->ArgName("k")
+        ->Arg(20)
+        ->Arg(64);
   }
+  add(device, "svd/blocks",
+      [&device](benchmark::State& state) {
+        time_fit(state,
+                 [&] { return fit_svd(device, data(), {{.rank = 100, .block_width = state.range(0)}}, {}); });
+      })
+      ->ArgName("width")
+      ->RangeMultiplier(2)
+      ->Range(8, 64);
 }
-
-void nmf(benchmark::State& state, NmfSolver solver, Loss loss) {
-  const NmfRequest request{
-      {.rank = state.range(0), .tolerance = 1e-6, .max_iterations = 20, .solver = solver, .loss = loss}};
-  fit_nmf(device(), data(), request, {});
-  for ([[maybe_unused]] const auto& round : state) {
-    state.counters["steps"] = static_cast<double>(fit_nmf(device(), data(), request, {}).iterations);
-  }
-}
-
-void in_milliseconds(benchmark::internal::Benchmark* entry) {
-  entry->UseRealTime()->Unit(benchmark::kMillisecond);
-}
-
-void by_width(benchmark::internal::Benchmark* entry) {
-  entry->ArgName("width")->Arg(16)->Arg(64)->Apply(in_milliseconds);
-}
-
-void by_rank(benchmark::internal::Benchmark* entry) {
-  entry->ArgName("k")->Arg(20)->Arg(64)->Apply(in_milliseconds);
-}
-
-BENCHMARK_CAPTURE(multiply, documents, Side::documents)->Apply(by_width);
-BENCHMARK_CAPTURE(multiply, terms, Side::terms)->Apply(by_width);
-BENCHMARK(multiply_normal)->Apply(by_width);
-BENCHMARK(gram)->Apply(by_width);
-BENCHMARK(combine)->Apply(by_width);
-BENCHMARK(svd)->ArgNames({"k", "block"})->ArgsProduct({{20, 100}, {8, 16, 32, 64}})->Apply(in_milliseconds);
-BENCHMARK_CAPTURE(nmf, hals, NmfSolver::hals, Loss::frobenius)->Apply(by_rank);
-BENCHMARK_CAPTURE(nmf, mu, NmfSolver::multiplicative, Loss::frobenius)->Apply(by_rank);
-BENCHMARK_CAPTURE(nmf, kl, NmfSolver::multiplicative, Loss::kl)->Apply(by_rank);
 
 }  // namespace
 }  // namespace rankfold
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  std::vector<std::string> names{rankfold::setting("RANKFOLD_BENCH_DEVICE", "")};
+  if (names.front().empty()) {
+    names.clear();
+    for (const rankfold::DeviceStatus& device : rankfold::list_devices()) {
+      if (device.available) names.push_back(device.name);
+    }
+  }
+  std::vector<std::unique_ptr<rankfold::Device>> devices;
+  for (const std::string& name : names)
+    rankfold::add_benchmarks(*devices.emplace_back(rankfold::open_device(name)));
+  benchmark::RunSpecifiedBenchmarks();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

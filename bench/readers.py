@@ -23,8 +23,9 @@ import numpy as np
 import peers
 import scipy.io
 import scipy.sparse
-from compare import best_time, counts, read_texts, tfidf
+from corpora import counts, read_texts, tfidf
 from sklearn.datasets import dump_svmlight_file
+from timing import best_time
 
 CYRILLIC = "абцдефгхийклмнопярстувшжыз"
 TO_CYRILLIC = str.maketrans(string.ascii_letters, CYRILLIC + CYRILLIC.upper())

@@ -44,7 +44,7 @@ struct FactorStep {
   double settled = 0;
   /// Multiplicative rules: a zero could never grow again.
   double floor = 0;
-  /// KL: whether the result is wanted, for which each entry needs a logarithm.
+  /// Whether the result is wanted. For KL it takes a logarithm per entry, and on a GPU a wait.
   bool measures = true;
 
   /// 1 / G(j, j), or 0 for a coordinate that HALS leaves alone.

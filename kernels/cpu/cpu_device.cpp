@@ -114,11 +114,14 @@ class CpuBackend final : public HostBackend<T> {
       }
     });
     parallel_ranges(s.cols(), kElementGrain / padded_width, [&](Range rows) {
-      T* total = copies.row(rows.begin);
-      for (Index share = 1; share < shares.count(); ++share) {
-        std::transform(total, copies.row(rows.end), copy_of(share).row(rows.begin), total, std::plus<>());
+      for (Index top = rows.begin; top < rows.end; top += 256) {
+        const Range part{top, std::min(top + 256, rows.end)};
+        T* total = copies.row(top);
+        for (Index share = 1; share < shares.count(); ++share) {
+          std::transform(total, copies.row(part.end), copy_of(share).row(top), total, std::plus<>());
+        }
+        simd_.copy(copies.row_range(part), unwrap(out).row_range(part));
       }
-      for (Index i = rows.begin; i < rows.end; ++i) std::copy_n(copies.row(i), in.cols, unwrap(out).row(i));
     });
   }
 
@@ -167,6 +170,12 @@ class CpuBackend final : public HostBackend<T> {
     std::vector<double> parts(shares.count());
     shares.run([&](Index share, Range rows) { parts[share] = simd_.update_factor(plan, rows); });
     return std::accumulate(parts.begin(), parts.end(), 0.0);
+  }
+
+  void copy(BlockView<T> from, BlockView<T> to) override {
+    parallel_ranges(from.rows, kElementGrain / std::max<Index>(from.cols, 1), [&](Range rows) {
+      simd_.copy(unwrap(from).row_range(rows), unwrap(to).row_range(rows));
+    });
   }
 
   SmallMatrix gram(BlockView<T> left, BlockView<T> right) override {

@@ -44,6 +44,14 @@ void add_gram(const Strided<T>& narrow, const Strided<T>& wide, const Strided<do
   }
 }
 
+template <class T>
+void copy(const Strided<T>& from, const Strided<T>& to) {
+  for (Index top = 0; top < to.rows && to.cols > 0; top += 32) {
+    const Range rows{top, std::min(top + 32, to.rows)};
+    copy_panel(from.row_range(rows), to.row_range(rows), rows.size());
+  }
+}
+
 /// padded_out = in · padded_weights.
 template <class T>
 HWY_INLINE void multiply_panel(const Strided<T> in, const Strided<T> padded_weights,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <type_traits>
 
 // Highway includes this file again for each instruction set.
@@ -29,7 +30,8 @@ namespace {
 template <class T>
 SimdKernels<T> kernel_table() {
   return {multiply<T, T>,   add_normal_product<T>, add_squared_residuals<T>,
-          update_factor<T>, add_gram<T>,           combine<T>};
+          update_factor<T>, add_gram<T>,           combine<T>,
+          copy<T>};
 }
 
 SimdKernels<float> float32_kernels() { return kernel_table<float>(); }

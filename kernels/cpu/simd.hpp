@@ -76,6 +76,8 @@ struct SimdKernels {
   /// padded_sums += narrowᵀ · wide; only on and above the diagonal when the two are the same.
   void (*add_gram)(const Strided<T>& narrow, const Strided<T>& wide, const Strided<double>& padded_sums);
   void (*combine)(const Strided<T>& in, const Strided<T>& padded_weights, const Strided<T>& out, Write mode);
+  /// The first to.cols elements of each row.
+  void (*copy)(const Strided<T>& from, const Strided<T>& to);
 };
 
 /// The kernels for the best instruction set that this processor has.

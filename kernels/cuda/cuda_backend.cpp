@@ -41,7 +41,8 @@ std::vector<std::pair<Scratch*, Index>> scratch_plan(Workspace& workspace, const
   return {{&workspace.small_input, (square + 2 * work.order) * kBytes<double>},
           {&workspace.small_output, (2 * square + work.order + 2) * kBytes<double>},
           {&workspace.partials, std::max(gram_partials * kBytes<T>, warp_partials * kBytes<double>)},
-          {&workspace.pieces, most_pieces(entries, gpu.tuning) * work.rank * kBytes<double>},
+          {&workspace.pieces,
+           most_pieces(entries, gpu.tuning) * std::max(work.rank, work.normal_width) * kBytes<double>},
           {&workspace.tall, tall * kBytes<T>},
           {&workspace.for_libraries, library}};
 }

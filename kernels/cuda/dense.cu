@@ -76,9 +76,9 @@ std::vector<double> fetch_column_sums(Workspace& workspace, const double* partia
 template <class T>
 void DenseKernels<T>::upload(Workspace& workspace, const T* host, Strided<T> block) {
   if (block.stride == block.cols)
-    return workspace.gpu.stream.upload(host, block.rows * block.cols, block.data);
+    return workspace.gpu.transfers.upload(host, block.rows * block.cols, 1, block.data);
   for_each_round(workspace, block, block.cols, [&](Range rows, Strided<T> packed) {
-    workspace.gpu.stream.upload(host + rows.begin * block.cols, rows.size() * block.cols, packed.data);
+    workspace.gpu.transfers.upload(host + rows.begin * block.cols, rows.size() * block.cols, 1, packed.data);
     copy(workspace.gpu, packed, block.row_range(rows));
   });
 }
@@ -86,11 +86,11 @@ void DenseKernels<T>::upload(Workspace& workspace, const T* host, Strided<T> blo
 template <class T>
 void DenseKernels<T>::download(Workspace& workspace, Strided<T> block, T* host) {
   if (block.stride == block.cols || block.rows == 1) {
-    return workspace.gpu.stream.download(block.data, block.rows * block.cols, host);
+    return workspace.gpu.transfers.download(block.data, block.rows * block.cols, host);
   }
   for_each_round(workspace, block, block.cols, [&](Range rows, Strided<T> packed) {
     copy(workspace.gpu, block.row_range(rows), packed);
-    workspace.gpu.stream.download(packed.data, rows.size() * block.cols, host + rows.begin * block.cols);
+    workspace.gpu.transfers.download(packed.data, rows.size() * block.cols, host + rows.begin * block.cols);
   });
 }
 

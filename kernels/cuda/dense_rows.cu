@@ -41,7 +41,7 @@ std::unique_ptr<DenseRows<T>> DenseRows<T>::upload(Workspace& workspace, const A
   return std::visit(
       [&](const auto& host) {
         DeviceArray<T> storage(host.nonzeros());
-        upload_converted(workspace, host.values, host.nonzeros(), scale, storage.data());
+        workspace.gpu.transfers.upload(host.values, host.nonzeros(), scale, storage.data());
         const Strided<T> stored{storage.data(), host.rows, host.cols, host.cols};
         return std::make_unique<DenseRows>(stored, false, std::move(storage));
       },

@@ -56,22 +56,6 @@ DeviceArray<T> adopt_values(const Gpu& gpu, const GivenArrays& matrix, double sc
   return (matrix.is_float32 ? adopt<T, float> : adopt<T, double>)(gpu, matrix.values, matrix.nonzeros, scale);
 }
 
-template <class From, class To>
-void upload_converted(Workspace& workspace, const From* host, Index count, double scale, To* device) {
-  if constexpr (std::is_same_v<From, To>) {
-    if (scale == 1) return workspace.gpu.stream.upload(host, count, device);
-  }
-  const Index round = std::min(count, Workspace::kRoundElements / 2);
-  for (Index first = 0; first < count; first += round) {
-    const Index size = std::min(round, count - first);
-    From* raw = workspace.tall.get<From>(round);
-    workspace.gpu.stream.upload(host + first, size, raw);
-    with_thrust(workspace.stream(), [&](const auto& policy) {
-      thrust::transform(policy, raw, raw + size, device + first, ScaleAndConvert<To>{scale});
-    });
-  }
-}
-
 template <class T>
 DeviceCsr<T>::DeviceCsr(const Sizes& sizes)
     : MatrixRows<T>(sizes.rows, sizes.cols, sizes.nonzeros),
@@ -90,10 +74,10 @@ DeviceCsr<T>::DeviceCsr(Workspace& workspace, const AnyMatrixView& matrix, doubl
   std::visit(
       [&]<class View>(const View& host) {
         if constexpr (!kIsDense<View>) {
-          upload_converted(workspace, host.offsets, host.rows + 1, 1, offsets_.data());
-          upload_converted(workspace, host.columns, host.nonzeros(), 1, columns_.data());
+          workspace.gpu.transfers.upload(host.offsets, host.rows + 1, 1, offsets_.data());
+          workspace.gpu.transfers.upload(host.columns, host.nonzeros(), 1, columns_.data());
         }
-        upload_converted(workspace, host.values, host.nonzeros(), scale, values_.data());
+        workspace.gpu.transfers.upload(host.values, host.nonzeros(), scale, values_.data());
       },
       matrix);
   finish(workspace.gpu);
@@ -156,10 +140,6 @@ void DeviceCsr<T>::finish(const Gpu& gpu) {
   descriptor_.reset(descriptor);
 }
 
-template void upload_converted(Workspace&, const float*, Index, double, float*);
-template void upload_converted(Workspace&, const float*, Index, double, double*);
-template void upload_converted(Workspace&, const double*, Index, double, float*);
-template void upload_converted(Workspace&, const double*, Index, double, double*);
 template DeviceArray<float> adopt_values(const Gpu&, const GivenArrays&, double);
 template DeviceArray<double> adopt_values(const Gpu&, const GivenArrays&, double);
 template class DeviceCsr<float>;

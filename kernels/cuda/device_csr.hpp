@@ -31,10 +31,6 @@ struct CsrArrays {
 /// An upper bound on CsrArrays::pieces.
 inline Index most_pieces(Index nonzeros, const Tuning& tuning) { return 2 * nonzeros / tuning.piece_length; }
 
-/// Sends the host's bytes as they are, and scales and converts them on the device.
-template <class From, class To>
-void upload_converted(Workspace& workspace, const From* host, Index count, double scale, To* device);
-
 /// scale · the values of a matrix on the device, as T. They are copied only if they have to be.
 template <class T>
 DeviceArray<T> adopt_values(const Gpu& gpu, const GivenArrays& matrix, double scale);

@@ -25,24 +25,21 @@ void read_choice(const char* variable, const std::vector<std::pair<std::string, 
   throw Error(ErrorKind::invalid_argument, std::string(variable) + " must be one of:" + names);
 }
 
-template <class Owner, class Create>
-void create(Owner& owner, const char* name, const Create& call) {
-  typename Owner::pointer handle = nullptr;
-  check(call(&handle), name);
-  owner.reset(handle);
-}
-
 }  // namespace
 
 Tuning Tuning::from_environment() {
   Tuning tuning;
-  read_choice(
-      "RANKFOLD_CUDA_SPMM",
-      {{"alg1", CUSPARSE_SPMM_CSR_ALG1}, {"alg2", CUSPARSE_SPMM_CSR_ALG2}, {"alg3", CUSPARSE_SPMM_CSR_ALG3}},
-      tuning.spmm_algorithm);
+  read_choice("RANKFOLD_CUDA_SPMM",
+              {{"alg1", CUSPARSE_SPMM_CSR_ALG1},
+               {"alg2", CUSPARSE_SPMM_CSR_ALG2},
+               {"alg3", CUSPARSE_SPMM_CSR_ALG3},
+               {"own", std::nullopt}},
+              tuning.spmm_algorithm);
   read_choice("RANKFOLD_CUDA_PIECE", {{"64", 64}, {"256", 256}, {"1024", 1024}, {"4096", 4096}},
               tuning.piece_length);
   read_choice("RANKFOLD_CUDA_NMF", {{"fused", true}, {"unfused", false}}, tuning.fused_nmf);
+  read_choice("RANKFOLD_CUDA_STAGING", {{"none", 0}, {"4K", 4 << 10}, {"8M", 8 << 20}, {"32M", 32 << 20}},
+              tuning.staging_bytes);
   return tuning;
 }
 
@@ -54,11 +51,6 @@ CurrentDevice::CurrentDevice(int ordinal) {
 CurrentDevice::~CurrentDevice() {
   // That device may be someone else's alone. Its refusal must not pass for a later launch's failure.
   if (cudaSetDevice(previous_) != cudaSuccess) cudaGetLastError();
-}
-
-Stream::Stream() {
-  create(handle_, "cudaStreamCreate",
-         [](cudaStream_t* handle) { return cudaStreamCreateWithFlags(handle, cudaStreamNonBlocking); });
 }
 
 Gpu::Gpu(int multiprocessor_count) : multiprocessors(multiprocessor_count) {

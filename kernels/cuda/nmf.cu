@@ -193,7 +193,8 @@ double run_step(Workspace& workspace, const FactorStep<T>& step, Index extra_res
          {step.rule, unwrap(step.plain), unwrap(step.ahead), stage_constants(workspace, step),
           static_cast<T>(step.momentum), step.sweeps, static_cast<T>(step.settled),
           static_cast<T>(step.floor), reinterpret_cast<T*>(partials + results), partials});
-  return fetch_column_sums(workspace, partials, results, 1).front();
+  // Without the result there is no need to wait.
+  return step.measures ? fetch_column_sums(workspace, partials, results, 1).front() : 0;
 }
 
 }  // namespace

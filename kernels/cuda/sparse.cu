@@ -38,12 +38,16 @@ __global__ void sum_squared_residuals(RowProducts<PlainGather<double, T>> produc
   }
 }
 
+/// Unlike SpMM it writes `out` once, with no pass to clear it, and its sums are in a fixed order.
 template <class T>
-__global__ void multiply_column(RowProducts<PlainGather<T, T>> products, Strided<T> out) {
+__global__ void multiply_rows(RowProducts<PlainGather<T, T>> products, Strided<T> out) {
   double no_loss = 0;
   for (Index row = warp_index(); row < out.rows; row += warp_count()) {
-    const StripSums<T> product = products.strip(row, 0, no_loss);
-    if (lane_index() == 0) *out.row(row) = product.at[0];
+    for (int first = 0; first < out.cols; first += kStripWidth) {
+      const StripSums<T> product = products.strip(row, first, no_loss);
+      for_each_own_column(first, out.cols,
+                          [&](int place, int col) { out.row(row)[col] = product.at[place]; });
+    }
   }
 }
 
@@ -51,9 +55,10 @@ __global__ void multiply_column(RowProducts<PlainGather<T, T>> products, Strided
 
 template <class T>
 void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> out) {
-  if (in.cols == 1) {
-    // SpMM is reported to ignore the strides of a single column.
-    return launch(multiply_column<T>, blocks_for_warps(workspace.gpu, s.rows()), kBlockThreads, 0,
+  const std::optional<cusparseSpMMAlg_t> algorithm = workspace.gpu.tuning.spmm_algorithm;
+  // SpMM is reported to ignore the strides of a single column.
+  if (in.cols == 1 || !algorithm) {
+    return launch(multiply_rows<T>, blocks_for_warps(workspace.gpu, s.rows()), kBlockThreads, 0,
                   workspace.stream(), RowProducts<PlainGather<T, T>>::prepare(workspace, {s.arrays(), in}),
                   out);
   }
@@ -66,7 +71,7 @@ void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Str
   const auto call = [&](auto routine, auto buffer) {
     check(routine(workspace.gpu.sparse.get(), CUSPARSE_OPERATION_NON_TRANSPOSE,
                   CUSPARSE_OPERATION_NON_TRANSPOSE, &one, s.descriptor(), source.get(), &one, target.get(),
-                  Routines<T>::kType, workspace.gpu.tuning.spmm_algorithm, buffer),
+                  Routines<T>::kType, *algorithm, buffer),
           "cusparseSpMM");
   };
   std::size_t bytes = 0;

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from ctypes import byref, c_int64, sizeof
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from rankfold import _gpu
 from rankfold import _structs as c
 from rankfold._native import Handle, check, context, function
+
+_BATCH = 256
 
 
 def as_floats(values: Any) -> NDArray[Any]:
@@ -65,14 +68,26 @@ def documents_of(column: Any) -> Iterable[Any]:
     return documents
 
 
-def _corpus(name: str, documents: list[bytes]) -> Handle:
-    # NumPy finds the starts within one string far sooner than ctypes would those of many.
-    joined = np.frombuffer(b"".join(documents) or b" ", np.uint8)
-    lengths = np.fromiter(map(len, documents), np.uintp, len(documents))
+def _corpus(name: str, joined: NDArray[np.uint8], lengths: NDArray[np.uintp]) -> Handle:
+    # NumPy finds the starts within one array far sooner than ctypes would those of many strings.
     starts = np.cumsum(lengths) - lengths + np.uintp(joined.ctypes.data)
     return context().create(
-        "corpus", name, starts.ctypes, lengths.ctypes, c_int64(len(documents)), borrowed=joined
+        "corpus", name, starts.ctypes, lengths.ctypes, c_int64(len(lengths)), borrowed=joined
     )
+
+
+def _joined(batches: Iterable[list[bytes]], expected: int) -> tuple[NDArray[np.uint8], NDArray[np.uintp]]:
+    """The documents in one array, and their lengths. Each batch reuses the memory of the last."""
+    joined, used, lengths = np.empty(expected + 1, np.uint8), 0, [np.empty(0, np.uintp)]
+    for batch in batches:
+        part = np.frombuffer(b"".join(batch), np.uint8)
+        if used + len(part) > len(joined):
+            joined, earlier = np.empty(2 * (used + len(part)), np.uint8), joined
+            joined[:used] = earlier[:used]
+        joined[used : used + len(part)] = part
+        used += len(part)
+        lengths.append(np.fromiter(map(len, batch), np.uintp, len(batch)))
+    return joined, np.concatenate(lengths)
 
 
 def _encode(place: int, text: Any) -> bytes:
@@ -85,11 +100,17 @@ def _encode(place: int, text: Any) -> bytes:
 def corpus_of_texts(texts: Iterable[Any], decode: Callable[[Any], Any] = lambda text: text) -> Handle:
     """`decode` is for documents that are not all strings."""
     texts = list(texts)
-    try:
-        encoded = list(map(str.encode, texts))
-    except (TypeError, UnicodeError):
-        encoded = [_encode(place, decode(text)) for place, text in enumerate(texts)]
-    return _corpus("corpus_from_texts", encoded)
+
+    def encode(first: int) -> list[bytes]:
+        batch = texts[first : first + _BATCH]
+        try:
+            return list(map(str.encode, batch))
+        except (TypeError, UnicodeError):
+            return [_encode(place, decode(text)) for place, text in enumerate(batch, first)]
+
+    sample = texts[:: 1 + len(texts) // _BATCH]
+    expected = min(2 * len(texts) * sum(map(length_hint, sample)) // max(len(sample), 1), 1 << 28)
+    return _corpus("corpus_from_texts", *_joined(map(encode, range(0, len(texts), _BATCH)), expected))
 
 
 def encode_terms(terms: Iterable[str], end: bytes) -> bytes:
@@ -105,4 +126,6 @@ def decode_terms(source: Handle | bytes) -> list[str]:
 
 
 def corpus_of_tokens(documents: Iterable[Iterable[str]]) -> Handle:
-    return _corpus("corpus_from_tokens", [encode_terms(tokens, b"\xff") for tokens in documents])
+    return _corpus(
+        "corpus_from_tokens", *_joined([[encode_terms(tokens, b"\xff") for tokens in documents]], 0)
+    )

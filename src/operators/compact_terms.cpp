@@ -48,16 +48,17 @@ template <class Value>
 std::optional<CompactTerms<T>> CompactTerms<T>::of(const CsrView<Value>& x, double scale, bool merges) {
   if (x.nonzeros() > kLongColumn / 2 * x.cols) return std::nullopt;
   CompactTerms result;
-  result.targets_ = Buffer<ColumnIndex>(x.cols);
-  result.shares_ = Buffer<T>(x.cols);
-  Index cols = number_shared_columns(column_lengths(x), merges ? 2 : 1, result.targets_, result.shares_);
+  result.expansion_ =
+      std::make_shared<TermExpansion<T>>(TermExpansion<T>{Buffer<ColumnIndex>(x.cols), Buffer<T>(x.cols)});
+  Buffer<ColumnIndex>& targets = result.expansion_->targets;
+  Index cols = number_shared_columns(column_lengths(x), merges ? 2 : 1, targets, result.expansion_->shares);
 
   Buffer<Index> offsets(x.rows + 1);
   Buffer<ColumnIndex> private_columns(x.rows);
   parallel_rows(x, [&](Range rows) {
     for (Index row = rows.begin; row < rows.end; ++row) {
       const Index count = std::count_if(x.columns + x.offsets[row], x.columns + x.offsets[row + 1],
-                                        [&](ColumnIndex col) { return result.targets_[col] == kPrivate; });
+                                        [&](ColumnIndex col) { return targets[col] == kPrivate; });
       private_columns[row] = count > 0 ? 1 : 0;
       offsets[row + 1] = x.row(row).size() - count + private_columns[row];
     }
@@ -75,7 +76,7 @@ template <class Value>
 void CompactTerms<T>::fill(const CsrView<Value>& matrix, double scale,
                            const Buffer<ColumnIndex>& private_columns) {
   // A copy to read, since each write to the original would take its cache line away from the other threads.
-  const std::vector<ColumnIndex> targets(targets_.begin(), targets_.end());
+  const std::vector<ColumnIndex> targets(expansion_->targets.begin(), expansion_->targets.end());
   parallel_rows(matrix, [&](Range rows) {
     std::vector<Index> private_entries;
     for (Index row = rows.begin; row < rows.end; ++row) {
@@ -104,8 +105,8 @@ void CompactTerms<T>::fill(const CsrView<Value>& matrix, double scale,
       compact_.columns[slot] = private_columns[row];
       compact_.values[slot] = static_cast<T>(norm);
       for (const Index at : merged) {
-        targets_[matrix.columns[at]] = private_columns[row];
-        shares_[matrix.columns[at]] =
+        expansion_->targets[matrix.columns[at]] = private_columns[row];
+        expansion_->shares[matrix.columns[at]] =
             static_cast<T>(norm > 0 ? scale * matrix.values[at] / norm : 1 / std::sqrt(count));
       }
     }
@@ -113,19 +114,21 @@ void CompactTerms<T>::fill(const CsrView<Value>& matrix, double scale,
 }
 
 template <class T>
-DenseMatrix<T> CompactTerms<T>::expand(const Strided<T>& factor) const {
-  DenseMatrix<T> result(targets_.size(), factor.cols);
+DenseMatrix<T> TermExpansion<T>::expand(const Strided<T>& factor) const {
+  DenseMatrix<T> result(targets.size(), factor.cols);
   parallel_ranges(result.rows(), kElementGrain / factor.cols, [&](Range terms) {
     for (Index term = terms.begin; term < terms.end; ++term) {
-      __builtin_prefetch(factor.row(targets_[std::min(term + 8, terms.end - 1)]));
-      const T* source = factor.row(targets_[term]);
+      __builtin_prefetch(factor.row(targets[std::min(term + 8, terms.end - 1)]));
+      const T* source = factor.row(targets[term]);
       std::transform(source, source + factor.cols, result.row(term),
-                     [share = shares_[term]](T value) { return share * value; });
+                     [share = shares[term]](T value) { return share * value; });
     }
   });
   return result;
 }
 
+template struct TermExpansion<float>;
+template struct TermExpansion<double>;
 template class CompactTerms<float>;
 template class CompactTerms<double>;
 

@@ -11,8 +11,18 @@ namespace rankfold {
 /// How far a solve lets its terms be rearranged.
 enum class Compaction { none, reorder, merge };
 
+/// The matrix E of CompactTerms, as the place and value of the one entry in each column.
+template <class T>
+struct TermExpansion {
+  Buffer<ColumnIndex> targets;
+  Buffer<T> shares;
+
+  /// Eᵀ · factor, which is in host memory.
+  [[nodiscard]] DenseMatrix<T> expand(const Strided<T>& factor) const;
+};
+
 /// A narrower matrix Y with X = Y · E, where the rows of E are orthonormal and, if X is, non-negative. So Y
-/// has the SVD and the Frobenius NMF of X, once `expand` has applied E to the terms' factor.
+/// has the SVD and the Frobenius NMF of X, once E has been applied to the terms' factor.
 ///
 /// Over half of a real vocabulary occurs in one document only, and `merge` makes each document's private
 /// terms one column that holds their 2-norm. The other columns are ordered by length, so that the sparse
@@ -26,8 +36,8 @@ class CompactTerms {
   /// matrix.scale() · Y. The columns in a row are distinct but not ascending.
   [[nodiscard]] CsrView<T> view() const { return compact_.view(); }
 
-  /// Eᵀ · factor, which is in host memory.
-  [[nodiscard]] DenseMatrix<T> expand(const Strided<T>& factor) const;
+  /// It can outlive Y.
+  [[nodiscard]] std::shared_ptr<const TermExpansion<T>> expansion() const { return expansion_; }
 
  private:
   template <class Value>
@@ -37,9 +47,7 @@ class CompactTerms {
   void fill(const CsrView<Value>& matrix, double scale, const Buffer<ColumnIndex>& private_columns);
 
   Csr<T> compact_;
-  /// The place and value of the one entry in each column of E.
-  Buffer<ColumnIndex> targets_;
-  Buffer<T> shares_;
+  std::shared_ptr<TermExpansion<T>> expansion_;
 };
 
 }  // namespace rankfold

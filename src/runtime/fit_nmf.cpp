@@ -90,7 +90,7 @@ std::optional<Model> attempt_nmf(Device& device, const Dataset& data, const NmfR
   const double scale = matrix.scale();
   NmfOptions options = for_scaled_matrix(request.options, scale);
   options.stop_when_limited = may_decline;
-  const Problem<T> problem(
+  Problem<T> problem(
       device, data, compaction_for(request), options.rank,
       [&](const Backend<T>& backend, const Shape& shape) { return nmf_workload(backend, shape, options); });
   const PreciseError<T> precise{[&](const Factors<T>& factors) {
@@ -100,6 +100,7 @@ std::optional<Model> attempt_nmf(Device& device, const Dataset& data, const NmfR
   const NmfResult<T> result = nmf(problem.backend(), problem.stored(), options, precise, monitor);
   if (may_decline && result.limited_by_precision) return std::nullopt;
 
+  if (!device.is_accelerator()) problem.free_matrix();
   PerSide<DenseMatrix<T>> factors = problem.download_factors(result.factors);
   if (device.is_accelerator()) {
     const SpotCheck<T> check{matrix, scale, factors};

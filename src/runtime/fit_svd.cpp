@@ -71,8 +71,8 @@ template <class T>
 std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdRequest& request,
                                  const ColumnMeans& columns, bool may_decline, const Monitor& monitor) {
   const HostMatrix& matrix = data.matrix;
-  const SvdProblem<T> problem(device, data, request, columns,
-                              request.options.energy > 0 ? 1 : request.options.rank);
+  SvdProblem<T> problem(device, data, request, columns,
+                        request.options.energy > 0 ? 1 : request.options.rank);
   const Operator<T>& x = problem.x();
   SvdSolver solver{};
   const SvdResult<T> result = truncated_svd(problem.backend(), x, request.options, solver, monitor);
@@ -85,6 +85,8 @@ std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdR
   const Block<T> left_on_gpu =
       stays && request.keep_left_vectors ? copy_of(problem.backend(), vectors.documents) : Block<T>();
   x.apply(Side::documents, vectors.terms, vectors.documents);
+  const double squared_norm = x.squared_norm();
+  problem.free_matrix();
   PerSide<DenseMatrix<T>> factors = problem.download_factors(vectors);
   if (device.is_accelerator()) {
     const SpotCheck<T> check{matrix, matrix.scale(), factors};
@@ -105,7 +107,7 @@ std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdR
                     leave_on_gpu(problem.backend(), matrix, left_on_gpu, signs, 1)};
   }
   const double held = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
-  model.energy = held > 0 ? std::min(held / x.squared_norm(), 1.0) : 0;
+  model.energy = held > 0 ? std::min(held / squared_norm, 1.0) : 0;
   model.singular_values = unscaled(values, matrix);
   model.residuals = result.residuals;
   model.mean = unscaled(columns.means, matrix);

@@ -51,6 +51,7 @@ class Problem {
     compact_ = uploads.get(form, [&] { return CompactTerms<T>::of(matrix, compaction); });
     if (!*compact_ || (*compact_)->view().cols < rank) compact_.reset();
 
+    if (compact_) expansion_ = (*compact_)->expansion();
     const Shape shape = compact_ ? shape_of((*compact_)->view()) : shape_of(matrix);
     Workload work = workload(*backend_, shape);
     work.is_held = device.holds(matrix.remote());
@@ -68,15 +69,22 @@ class Problem {
   [[nodiscard]] Backend<T>& backend() const { return *backend_; }
   [[nodiscard]] const StoredOperator<T>& stored() const { return *x_; }
 
+  /// Makes room for the results. Only the back end and download_factors work afterwards.
+  void free_matrix() {
+    x_.reset();
+    compact_.reset();
+  }
+
   [[nodiscard]] PerSide<DenseMatrix<T>> download_factors(const PerSide<Block<T>>& factors) const {
     return {download(*backend_, factors.documents),
-            compact_ ? (*compact_)->expand(unwrap(factors.terms)) : download(*backend_, factors.terms)};
+            expansion_ ? expansion_->expand(unwrap(factors.terms)) : download(*backend_, factors.terms)};
   }
 
  private:
   std::unique_ptr<Backend<T>> backend_;
   /// Null unless the terms are compacted.
   std::shared_ptr<const std::optional<CompactTerms<T>>> compact_;
+  std::shared_ptr<const TermExpansion<T>> expansion_;
   std::optional<ResidentOperator<T>> x_;
 };
 

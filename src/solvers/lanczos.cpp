@@ -101,9 +101,9 @@ class BlockLanczos {
         spanned_everything_ = complete;
         return;
       }
-      // The eigenproblem costs as much as a pass, so skip the passes that cannot be the last.
-      next_check =
-          passes_ + std::clamp<Index>(std::lround(std::log(state.shortfall) / std::log(kBestGain)), 1, 8);
+      // A large eigenproblem costs as much as a pass, so skip the passes that cannot be the last.
+      const Index hopeless = std::lround(std::log(state.shortfall) / std::log(kBestGain));
+      next_check = passes_ + (is_cheap_to_check(size + width_) ? 1 : std::clamp<Index>(hopeless, 1, 8));
       if (full) {
         size = std::min(wanted + std::max((room - wanted) / 4, width_), room - width_);
         rotate(ritz, size);
@@ -113,6 +113,11 @@ class BlockLanczos {
         coupled = 0;
       }
     }
+  }
+
+  /// Whether an eigenproblem of this order costs under about a tenth of a pass.
+  [[nodiscard]] bool is_cheap_to_check(Index order) const {
+    return order <= 64 && 8 * order * order * order < x_.shape().nonzeros + length_ * order;
   }
 
   /// Makes the next block a random one, orthogonal to the locked and `size` active columns.

@@ -14,7 +14,7 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/kernels/cuda/cuda_device.cpp
                             PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")
 add_library(rankfold_cuda_on_host MODULE ${sources})
 target_compile_options(rankfold_cuda_on_host PRIVATE -Wno-unknown-pragmas)
-target_link_libraries(rankfold_cuda_on_host PRIVATE cuda_host)
+target_link_libraries(rankfold_cuda_on_host PRIVATE cuda_host OpenMP::OpenMP_CXX)
 target_link_options(rankfold_cuda_on_host PRIVATE LINKER:--no-undefined)
 # Away from lib/, so that nothing that ships can pick them up.
 set_target_properties(cuda_host rankfold_cuda_on_host PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/harness)

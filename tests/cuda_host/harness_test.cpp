@@ -95,7 +95,7 @@ TEST_F(Harness, NmfAllocatesNothingAndMovesNoTallData) {
 TEST_F(Harness, TheMatrixIsUploadedOnce) {
   data_ = to_dataset(text_like(300, 2000, 0.6, 1));
   svd();
-  const Index matrix_bytes = data_.matrix.nonzeros() * 12 + data_.matrix.rows() * 8;
+  const Index matrix_bytes = data_.matrix.nonzeros() * 8 + data_.matrix.rows() * 4;
   EXPECT_GE(state().counters.uploaded_bytes, matrix_bytes);
   EXPECT_LT(state().counters.uploaded_bytes, matrix_bytes * 5 / 4);
 }

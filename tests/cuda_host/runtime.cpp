@@ -21,6 +21,25 @@ std::map<const char*, std::unique_ptr<GuardedMemory>, std::less<>>& allocations(
   return live;
 }
 
+/// Pinned memory cannot be touched from the start of a copy until something has waited for that copy.
+struct Pinned {
+  std::unique_ptr<GuardedMemory> memory;
+  std::int64_t last_copy = 0;
+};
+
+std::map<const void*, Pinned>& pinned() {
+  static std::map<const void*, Pinned> live;
+  return live;
+}
+
+std::int64_t copies_begun = 0;
+
+void finish_copies(std::int64_t last) {
+  for (const auto& [address, buffer] : pinned()) {
+    if (buffer.last_copy <= last) buffer.memory->set_accessible(true);
+  }
+}
+
 int open_accesses = 0;
 
 void set_all_accessible(bool accessible) {
@@ -117,6 +136,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     ++state().waits_for_default_stream;
   } else {
     require_stream(stream);
+    finish_copies(copies_begun);
   }
   return cudaSuccess;
 }
@@ -161,6 +181,43 @@ cudaError_t cudaFree(void* pointer) {
   return cudaSuccess;
 }
 
+cudaError_t cudaMallocHost(void** ptr, std::size_t size) {
+  auto memory = std::make_unique<GuardedMemory>(size);
+  *ptr = memory->data();
+  pinned()[*ptr].memory = std::move(memory);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void* ptr) {
+  require(pinned().erase(ptr) == 1, "cudaFreeHost was given something that cudaMallocHost did not return");
+  return cudaSuccess;
+}
+
+struct CUevent_st {  // NOLINT(readability-identifier-naming): CUDA's name.
+  std::int64_t last_copy = 0;
+};
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  *event = new CUevent_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  require_stream(stream);
+  event->last_copy = copies_begun;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  finish_copies(event->last_copy);
+  return cudaSuccess;
+}
+
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t count, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   require_stream(stream);
@@ -169,7 +226,13 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t count, cudaM
   require(is_device(upload ? to : from, count) && !is_device(upload ? from : to, 1),
           "a copy's pointers do not match its kind");
   const DeviceAccess access;
+  const auto staging = pinned().find(upload ? from : to);
+  if (staging != pinned().end()) staging->second.memory->set_accessible(true);
   std::memcpy(to, from, count);
+  if (staging != pinned().end()) {
+    staging->second.last_copy = ++copies_begun;
+    staging->second.memory->set_accessible(false);
+  }
   Counters& counters = state().counters;
   (upload ? counters.uploaded_bytes : counters.downloaded_bytes) += static_cast<std::int64_t>(count);
   counters.largest_transfer = std::max(counters.largest_transfer, static_cast<std::int64_t>(count));

@@ -58,8 +58,8 @@ TEST(CompactTerms, IsTheSameMatrixWithFewerColumns) {
 
   DenseMatrix<double> identity(4, 4);
   std::copy_n(SmallMatrix::identity(4).data(), 16, identity.data());
-  const SmallMatrix expansion = to_small(
-      AnyDenseMatrix(compact.expand({identity.data(), identity.rows(), identity.cols(), identity.cols()})));
+  const SmallMatrix expansion = to_small(AnyDenseMatrix(
+      compact.expansion()->expand({identity.data(), identity.rows(), identity.cols(), identity.cols()})));
   EXPECT_LT(relative_difference(y * expansion.transposed(), x), 1e-15);
   EXPECT_LT(skewness(expansion), 1e-15);
 }
