@@ -7,3 +7,6 @@ target_link_libraries(latency_benchmark PRIVATE rankfold benchmark::benchmark_ma
 add_executable(limits_benchmark limits_benchmark.cpp)
 target_compile_options(limits_benchmark PRIVATE -march=native -ffp-contract=fast)
 target_link_libraries(limits_benchmark PRIVATE rankfold_base benchmark::benchmark_main)
+
+add_executable(similar_benchmark similar_benchmark.cpp)
+target_link_libraries(similar_benchmark PRIVATE rankfold benchmark::benchmark_main)

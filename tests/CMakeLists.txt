@@ -26,7 +26,8 @@ if(RANKFOLD_HAS_CUDA)
   add_dependencies(harness_tests rankfold_cuda_on_host)
 endif()
 
-rankfold_test(interface_tests SOURCES c_interface_test.cpp cpp_interface_test.cpp LIBRARIES rankfold OpenMP::OpenMP_CXX)
+rankfold_test(interface_tests SOURCES c_interface_test.cpp cpp_interface_test.cpp topics_interface_test.cpp
+              LIBRARIES rankfold OpenMP::OpenMP_CXX)
 rankfold_test(allocation_tests SOURCES allocation_test.cpp LIBRARIES rankfold)
 
 # Built here so that the linters see them. tests/cli/test_install.py builds them against the installed package.

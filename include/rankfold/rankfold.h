@@ -92,6 +92,8 @@ typedef struct rankfold_read_options {
   const char* vocabulary;
   /* Matrices: nonzero if the file's rows are terms. */
   int32_t transpose;
+  /* The field or column whose label or date groups the documents in a report. */
+  const char* group_field;
 } rankfold_read_options;
 
 /* Nonzero if the input is for rankfold_matrix_read, and zero if it is for rankfold_corpus_read. `format` may
@@ -415,6 +417,14 @@ typedef struct rankfold_model_info {
   double l2_h;
   double tolerance;
   uint64_t seed;
+  /* NMF: the objective after each iteration, or NULL. */
+  const double* history;
+  int64_t history_length;
+  /* k, or NULL unless the model was saved or created with them: see rankfold_model_coherence. */
+  const double* coherence;
+  /* For rankfold_model_create only: NULL, or the columns' names, each followed by a NUL, and their length. */
+  const char* term_names;
+  size_t term_bytes;
 } rankfold_model_info;
 
 RANKFOLD_API rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_model_info* info);
@@ -595,5 +605,8 @@ RANKFOLD_API rankfold_status rankfold_bench(rankfold_context* context, const ran
 }
 #endif
 /* NOLINTEND(modernize-*) */
+
+/* Reading a model: its topics, search, reports, and the choice of k. */
+#include "topics.h"
 
 #endif

@@ -131,6 +131,12 @@ class Model : public Owner<rankfold_model, rankfold_model_free> {
     return result;
   }
 
+  /// The column's number, if it has no name.
+  [[nodiscard]] std::string term(std::int64_t column) const {
+    const char* name = rankfold_model_term(get(), column);
+    return name != nullptr ? name : std::to_string(column);
+  }
+
   /// Empty for NMF.
   [[nodiscard]] std::span<const double> singular_values() const {
     return typed_span<double>(info().singular_values, info().k, RANKFOLD_FLOAT64);
@@ -249,10 +255,7 @@ class Context : public Owner<rankfold_context, rankfold_context_free> {
     check(rankfold_model_top_terms(get(), model.get(), pole, count, columns.data(), weights.data()));
     std::vector<std::vector<Term>> topics(info.k);
     for (std::size_t at = 0; at < columns.size(); ++at) {
-      if (columns[at] < 0) continue;
-      const char* name = rankfold_model_term(model.get(), columns[at]);
-      topics[at / count].push_back(
-          {columns[at], name != nullptr ? name : std::to_string(columns[at]), weights[at]});
+      if (columns[at] >= 0) topics[at / count].push_back({columns[at], model.term(columns[at]), weights[at]});
     }
     return topics;
   }
@@ -278,3 +281,5 @@ class Context : public Owner<rankfold_context, rankfold_context_free> {
 
 }  // namespace api
 }  // namespace rankfold
+
+#include "topics.hpp"

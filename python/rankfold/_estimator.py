@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 from weakref import WeakKeyDictionary
 
@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rankfold import _data, _gpu, _model
 from rankfold import _structs as c
-from rankfold._native import Handle
+from rankfold._native import Handle, context
 
 # The library checks for NaN in the pass that it makes anyway, and names the place.
 MATRIX_RULES: dict[str, Any] = {
@@ -52,8 +52,8 @@ def _sample(components: NDArray[Any]) -> NDArray[Any]:
     return components[:, :: 1 + components.shape[1] // 1000].copy()
 
 
-# What only `save` needs: the whole fit, and enough of `components_` to notice that they were changed. It is
-# beside the estimators and not in them, so that a pickle holds nothing of the training documents.
+# What only a `Model` needs: the whole fit, and enough of `components_` to notice that they were changed. It
+# is beside the estimators and not in them, so that a pickle holds nothing of the training documents.
 _fits: WeakKeyDictionary[Factorization, tuple[_model.Fit, NDArray[Any]]] = WeakKeyDictionary()
 
 
@@ -77,12 +77,45 @@ class Factorization:
         weights = _model.transform_matrix(_model.rebuild(settings(), self.components_), X, self.device)
         return weights if _gpu.is_on_gpu(X) else weights.astype(X.dtype, copy=False)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the .npz file that `rankfold.load` and the command line read."""
+    def _has_whole_fit(self) -> bool:
+        return self in _fits and np.array_equal(_fits[self][1], _sample(self.components_))
+
+    def _whole_model(self, **more: Any) -> Handle:
         check_is_fitted(self)
-        if self not in _fits or not np.array_equal(_fits[self][1], _sample(self.components_)):
+        if not self._has_whole_fit():
             raise ValueError(
-                "A model file holds the training documents' weights too, so `save` needs the estimator "
+                "A model holds the training documents' weights too, so this needs the estimator "
                 "that was fitted, not a copy, with its components_ unchanged."
             )
-        _model.save(_model.rebuild(_fits[self][0], self.components_), path)
+        return _model.rebuild(_fits[self][0] | more, self.components_)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the .npz file that `rankfold.load` and the command line read."""
+        _model.save(self._whole_model(), path)
+
+    def to_model(self, terms: Iterable[str] | None = None, X: Any = None) -> _model.Model:
+        """The fit as a `Model`. `terms` name the columns, and the training matrix `X` gives coherence."""
+        more: dict[str, Any] = {}
+        if (terms := getattr(self, "feature_names_in_", None) if terms is None else terms) is not None:
+            names = _data.encode_terms(_data.documents_of(terms), b"\0")
+            more = {"term_names": names, "term_bytes": len(names)}
+        if X is not None:
+            model, more["coherence"] = self._whole_model(), np.empty(len(self.components_))
+            matrix = _data.to_matrix(checked_matrix(X))
+            context().call("model_coherence", model, matrix, more["coherence"].ctypes)
+        return _model.Model(self._whole_model(**more), self.device)
+
+    def _shows_report(self) -> bool:
+        return self._has_whole_fit() and bool(self.components_.any())
+
+    @property
+    def _repr_html_(self) -> Any:
+        """The report once there is one, and until then scikit-learn's diagram."""
+        if self._shows_report():
+            return lambda: self.to_model()._repr_html_()
+        return super()._repr_html_  # type: ignore[misc]
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        if self._shows_report():
+            return {"text/plain": repr(self), "text/html": self._repr_html_()}
+        return super()._repr_mimebundle_(**options)  # type: ignore[misc]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import tempfile
-from ctypes import byref, c_int64, c_void_p, sizeof
+from collections.abc import Iterable
+from ctypes import byref, c_void_p, sizeof
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
-from rankfold import _data, _gpu
+from rankfold import _data, _explore, _gpu
 from rankfold import _structs as c
 from rankfold._native import Handle, check, context, function, options
 
@@ -31,6 +32,7 @@ def describe(model: Handle) -> Fit:
         "left_vectors": ((info.documents, info.k), factor),
         "mean": ((info.terms,), "<f8"),
         "spectrum": ((min(info.documents, info.terms),), "<f8"),
+        "history": ((info.history_length,), "<f8"),
     }
     fit = {field[0]: getattr(info, field[0]) for field in info._fields_[1:]}
     for name in (field[0] for field in info._fields_ if field[1] is c_void_p):
@@ -71,12 +73,13 @@ def transform_matrix(model: Handle, x: Any, device: str, weighted: bool = False)
 
 
 class Model:
-    """A model file, from the command line or from an estimator's `save`. `rankfold.load` makes one."""
+    """A model from the command line or from an estimator. `rankfold.load` and `to_model` make one."""
 
     def __init__(self, handle: Handle, device: str) -> None:
         self._handle = handle
         self.device = device
         fit = describe(handle)
+        self._reader = _explore.Reader(handle, fit["k"], max(fit["documents"], fit["terms"]))
         self.kind = "svd" if fit["kind"] == c.KIND_SVD else "nmf"
         self.components_: NDArray[Any] = fit["term_topics"].T
         self.document_topics_: NDArray[Any] = fit["document_topics"]
@@ -92,11 +95,33 @@ class Model:
 
     def top_terms(self, count: int = 10) -> list[list[str]]:
         """Each topic's strongest terms, or the numbers of their columns."""
-        columns = np.empty((len(self.components_), count), np.int64)
-        weights = np.empty(columns.shape)
-        context().call("model_top_terms", self._handle, 0, c_int64(count), columns.ctypes, weights.ctypes)
-        names = _data.decode_terms(self._handle)
-        return [[names[column] if names else str(column) for column in row if column >= 0] for row in columns]
+        return [[term.name for term in topic] for topic in self._reader.top("terms", c.POSITIVE, count)]
+
+    def topics(self, terms: int = 10, documents: int = 3) -> list[_explore.Topic]:
+        """Each topic's share, coherence, flags, and so many of its strongest terms and documents."""
+        return self._reader.topics(terms, documents, self.kind == "svd")
+
+    def similar(self, query: Any = None, *, document: object = None, count: int = 10) -> list[_explore.Match]:
+        """The training documents nearest to a string, to a matrix of one row, or to the one with this id."""
+        if query is None or isinstance(query, str):
+            return self._reader.similar(count, text=query, document_id=document)
+        weights = np.ascontiguousarray(self.transform(query), np.float64)
+        if len(weights) != 1:
+            raise ValueError(f"A query is one document, but this has {len(weights)}.")
+        return self._reader.similar(count, weights=weights, document_id=document)
+
+    def similar_terms(self, term: str, count: int = 10, *, among: int | None = None) -> list[_explore.Match]:
+        """The nearest of the `among` strongest terms: 5,000 by default, and 0 for all."""
+        return self._reader.similar(count, term=term, among=among)
+
+    def report(
+        self, texts: Iterable[str] | None = None, groups: Iterable[Any] | None = None, *, title: str = ""
+    ) -> _explore.Page:
+        """With the training `texts` it quotes them. `groups` has a label or a date for each."""
+        return self._reader.report(texts, groups, title)
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()
 
     def transform(self, X: Any, *, weighted: bool = False) -> Any:
         """Strings, or a matrix of counts, or with `weighted` one that has the model's weights already."""

@@ -1,4 +1,4 @@
-"""The structs and constants of rankfold.h."""
+"""The structs and constants of rankfold.h and topics.h."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ SVD_AUTO, SVD_RANDOMIZED = 0, 2
 NMF_HALS, NMF_MU = 1, 2
 FROBENIUS, KL = 0, 1
 KIND_SVD, KIND_NMF = 0, 1
+POSITIVE, NEGATIVE = 0, 1
 STARTS = {None: 0, "nndsvd": 1, "nndsvda": 2, "nndsvdar": 3, "random": 4}
 NORMS = {None: 0, "l1": 1, "l2": 2}
 
@@ -131,4 +132,42 @@ class ModelInfo(ctypes.Structure):
         (c_void_p, "stability"),
         (c_double, "l1_w l2_w l1_h l2_h tolerance"),
         (c_uint64, "seed"),
+        (c_void_p, "history"),
+        (c_int64, "history_length"),
+        (c_void_p, "coherence"),
+        (c_char_p, "term_names"),
+        (c_size_t, "term_bytes"),
+    )
+
+
+class Training(ctypes.Structure):
+    _fields_ = _fields((c_void_p, "matrix corpus"))
+
+
+class Topic(ctypes.Structure):
+    _fields_ = _fields((c_double, "share coherence"), (c_int64, "documents handful duplicate_of"))
+
+
+class Query(ctypes.Structure):
+    _fields_ = _fields(
+        (c_char_p, "text document_id"), (c_void_p, "weights"), (c_char_p, "term"), (c_int64, "count among")
+    )
+
+
+class ReportOptions(ctypes.Structure):
+    _fields_ = _fields(
+        (c_char_p, "title"), (c_void_p, "training"), (c_char_p, "groups"), (c_size_t, "group_bytes")
+    )
+
+
+class ChoiceOptions(ctypes.Structure):
+    _fields_ = _fields((c_int64, "low high"), (c_uint64, "seed"))
+
+
+class ChoiceInfo(ctypes.Structure):
+    _fields_ = _fields(
+        (c_int64, "recommended"),
+        (c_char_p, "reason"),
+        (c_int64, "low high"),
+        (c_void_p, "held_out_error coherence stability score"),
     )

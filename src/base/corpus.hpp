@@ -22,6 +22,8 @@ struct Corpus {
   std::vector<Buffer<char>> storage;
   /// Whether the texts are already tokens, none of which holds a NUL.
   bool is_tokenized = false;
+  /// A label or date for each document, if they were asked for. An empty one is missing.
+  StringList groups;
 };
 
 }  // namespace rankfold

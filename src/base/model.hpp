@@ -34,6 +34,8 @@ struct Model {
   double energy = 0;
   /// Topics that are all zero (NMF) or whose singular value is (SVD). They come last.
   Index dead_topics = 0;
+  /// Each topic's NPMI. It takes a pass over the matrix, so only a model that was saved with it has it.
+  std::vector<double> coherence;
 
   // SVD.
   std::vector<double> singular_values;
@@ -54,12 +56,16 @@ struct Model {
   double objective = 0;
   /// Empty without restarts.
   std::vector<double> stability;
+  /// The objective after each iteration of the fit that was kept.
+  std::vector<double> history;
 
   /// term_topics, document_topics and left_vectors again, if the fit ran on the GPU that held its matrix.
   std::array<RemoteResult, 3> on_gpu;
 
   /// What `transform` has put on devices.
   Cache uploads;
+  /// What src/topics has worked out from the factors.
+  Cache measures;
 
   [[nodiscard]] bool is_float32() const { return std::holds_alternative<DenseMatrix<float>>(term_topics); }
 };

@@ -96,6 +96,24 @@ void fill_struct(const Struct& value, Struct* target, const char* name) {
   write_struct(value, target, target->size);
 }
 
+/// Strings that are each followed by a NUL.
+inline StringList read_strings(std::string_view joined, const char* name) {
+  if (!joined.ends_with('\0'))
+    throw Error(ErrorKind::invalid_argument, fmt::format("{} that each end with a NUL are needed", name));
+  StringList strings;
+  for (; !joined.empty(); joined.remove_prefix(joined.find('\0') + 1)) strings.push_back(joined.data());
+  return strings;
+}
+
+/// The same, where there must be one for each of `count` things.
+inline StringList read_strings(const char* joined, std::size_t bytes, Index count, const char* name,
+                               const char* things) {
+  StringList strings = bytes > 0 ? read_strings({joined, bytes}, name) : StringList();
+  if (strings.size() == count) return strings;
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("there are {} {} for {} {}", strings.size(), name, count, things));
+}
+
 inline const char* terms_of(const TermLabels* labels, std::size_t* bytes) {
   const std::string_view all = labels != nullptr ? labels->vocabulary.bytes() : "";
   if (bytes != nullptr) *bytes = all.size();

@@ -68,7 +68,7 @@ rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path
                   "`vocabulary` and --transpose are for reading matrices, not text");
     }
     const ReadOptions reading{or_empty(given.format), or_empty(given.encoding), or_empty(given.text_field),
-                              or_empty(given.id_field)};
+                              or_empty(given.id_field), or_empty(given.group_field)};
     result = new rankfold_corpus{read_corpus(require(path, "path"), reading, monitor)};
   });
 }
@@ -94,6 +94,8 @@ rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path
       throw Error(ErrorKind::invalid_argument,
                   "--encoding, --text-field and --id-field are for text, not for matrices");
     }
+    if (given.group_field != nullptr)
+      throw Error(ErrorKind::invalid_argument, "--group-field is for text, not for matrices");
     result = new rankfold_matrix{
         read_matrix(require(path, "path"),
                     {or_empty(given.format), or_empty(given.vocabulary), given.transpose != 0}, monitor)};

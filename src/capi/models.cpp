@@ -4,7 +4,6 @@
 #include "io/model_file.hpp"
 #include "runtime/fit.hpp"
 #include "text/vectorize.hpp"
-#include "topics/top_terms.hpp"
 #include "topics/variance.hpp"
 
 using namespace rankfold;
@@ -40,6 +39,13 @@ AnyDenseMatrix copy_factor(const void* values, Index rows, const rankfold_model_
   return factor;
 }
 
+std::shared_ptr<TermLabels> labels_of(const rankfold_model_info& info) {
+  auto labels = std::make_shared<TermLabels>();
+  if (info.term_names != nullptr)
+    labels->vocabulary = read_strings(info.term_names, info.term_bytes, info.terms, "terms", "columns");
+  return labels;
+}
+
 Model model_of(const rankfold_model_info& info) {
   const auto list = [](const double* values, Index count) {
     return std::vector(values, values + (values != nullptr ? count : 0));
@@ -57,7 +63,7 @@ Model model_of(const rankfold_model_info& info) {
           .term_topics = copy(info.term_topics, info.terms, info, "term_topics"),
           .document_topics =
               copy(info.document_topics, at_least(info.documents, 0, "documents"), info, "document_topics"),
-          .term_labels = std::make_shared<TermLabels>(),
+          .term_labels = labels_of(info),
           .document_ids = std::make_shared<StringList>(),
           .documents = info.documents,
           .terms = info.terms,
@@ -70,6 +76,7 @@ Model model_of(const rankfold_model_info& info) {
           .converged = info.converged != 0,
           .energy = info.energy,
           .dead_topics = std::clamp<Index>(info.dead_topics, 0, info.k),
+          .coherence = list(info.coherence, info.k),
           .singular_values = list(info.singular_values, info.k),
           .residuals = list(info.residuals, info.k),
           .mean = list(info.mean, info.terms),
@@ -79,7 +86,8 @@ Model model_of(const rankfold_model_info& info) {
           .error = info.error,
           .loss = info.loss,
           .objective = info.objective,
-          .stability = list(info.stability, info.k)};
+          .stability = list(info.stability, info.k),
+          .history = list(info.history, at_least(info.history_length, 0, "history_length"))};
 }
 
 }  // namespace
@@ -132,26 +140,11 @@ rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_mo
                                       .l1_h = model->term_penalty.l1,
                                       .l2_h = model->term_penalty.l2,
                                       .tolerance = model->tolerance,
-                                      .seed = model->seed},
+                                      .seed = model->seed,
+                                      .history = data_of(model->history),
+                                      .history_length = std::ssize(model->history),
+                                      .coherence = data_of(model->coherence)},
                                      info, "info");
-  });
-}
-
-rankfold_status rankfold_model_top_terms(rankfold_context* context, const rankfold_model* model,
-                                         rankfold_pole pole, int64_t count, int64_t* columns,
-                                         double* weights) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    require(columns, "columns");
-    require(weights, "weights");
-    const auto side = static_cast<Pole>(enumerator(pole, RANKFOLD_NEGATIVE, "pole"));
-    for (std::vector<WeightedTerm>& topic :
-         top_terms(*require(model, "model"), side, at_least(count, 1, "--top"))) {
-      topic.resize(count, {-1, 0});
-      for (const WeightedTerm& entry : topic) {
-        *columns++ = entry.term;
-        *weights++ = entry.weight;
-      }
-    }
   });
 }
 

@@ -81,12 +81,9 @@ rankfold_status rankfold_vocabulary_create(rankfold_context* context, const char
                                            rankfold_vocabulary** vocabulary) {
   return guard(context, [&](const Monitor& monitor) {
     rankfold_vocabulary*& result = output(vocabulary, "vocabulary");
-    std::string_view rest(require(terms, "terms"), bytes);
-    if (!rest.ends_with('\0'))
-      throw Error(ErrorKind::invalid_argument, "a vocabulary needs terms that each end with a NUL");
     auto labels = std::make_shared<TermLabels>();
+    labels->vocabulary = read_strings({require(terms, "terms"), bytes}, "terms");
     labels->text = rules_of(read_struct(options, kTextDefaults), monitor);
-    for (; !rest.empty(); rest.remove_prefix(rest.find('\0') + 1)) labels->vocabulary.push_back(rest.data());
     result = new rankfold_vocabulary{std::move(labels)};
   });
 }

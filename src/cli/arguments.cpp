@@ -9,89 +9,12 @@
 #include <set>
 #include <vector>
 
+#include "cli/explore_arguments.hpp"
+#include "cli/option_groups.hpp"
 #include "cli/option_types.hpp"
 
 namespace rankfold::cli {
 namespace {
-
-CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const char* name,
-                      const char* help) {
-  CLI::App& sub = *app.add_subcommand(name, help);
-  sub.callback([&arguments, command] { arguments.command = command; });
-  sub.add_flag("--json", arguments.json, "Print one JSON object");
-  sub.add_flag("--quiet", arguments.quiet, "Show no progress and no warnings");
-  add_integer<int>(sub, "--threads", arguments.threads, 0, "CPU threads (default: all)");
-  sub.add_option_function<std::string>(
-         "--memory",
-         [&arguments](const std::string& given) { arguments.memory = parse_size("--memory", given); },
-         "The most memory to use (default: what the machine has)")
-      ->type_name("SIZE");
-  return sub;
-}
-
-void add_input_options(CLI::App& app, Arguments& arguments) {
-  app.add_option("INPUT", arguments.input,
-                 "A folder, an archive, a text, table, JSON or matrix file (plain or compressed), or -")
-      ->required()
-      ->type_name("");
-  app.add_option("--format", arguments.format,
-                 "txt, jsonl, json, csv, tsv, tar, zip, mtx, npz, npy, uci or svm (default: by the name)")
-      ->type_name("NAME");
-  app.add_option("--encoding", arguments.encoding, "The text's encoding (default: utf-8)")->type_name("NAME");
-  app.add_option("--text-field", arguments.text_field,
-                 "The field or column of the text (default: the obvious one)")
-      ->type_name("NAME");
-  app.add_option("--id-field", arguments.id_field, "The field or column of the id (default: id)")
-      ->type_name("NAME");
-  app.add_option("--vocabulary", arguments.vocabulary,
-                 "A matrix's terms, or the only ones to count in text, one per line")
-      ->type_name("FILE");
-  app.add_flag("--transpose", arguments.transpose, "The matrix's rows are terms");
-}
-
-void add_term_limits(CLI::App& app, std::optional<TermLimits>& target) {
-  const auto limits = [&target]() -> TermLimits& { return target ? *target : target.emplace(); };
-  const auto add = [&](const char* name, const char* kind, const char* help, const auto& set) {
-    app.add_option_function<std::string>(
-           name, [=](const std::string& given) { set(limits(), name, given); }, help)
-        ->type_name(kind);
-  };
-  add("--min-df", "N|FRACTION", "Leave out terms that are in fewer documents",
-      [](TermLimits& to, const auto&... option) {
-        std::tie(to.min_df, to.min_df_is_share) = parse_document_limit(option...);
-      });
-  add("--max-df", "N|FRACTION", "Leave out terms that are in more documents",
-      [](TermLimits& to, const auto&... option) {
-        std::tie(to.max_df, to.max_df_is_share) = parse_document_limit(option...);
-      });
-  add("--max-terms", "N", "Keep only the commonest terms", [](TermLimits& to, const auto&... option) {
-    to.max_terms = parse_integer<std::int64_t>(option..., 1);
-  });
-}
-
-void add_training_options(CLI::App& app, Arguments& arguments) {
-  add_input_options(app, arguments);
-  add_choice<rankfold_weighting>(app, "--weight", arguments.weighting,
-                                 {{"tfidf", RANKFOLD_TFIDF},
-                                  {"count", RANKFOLD_COUNT},
-                                  {"binary", RANKFOLD_BINARY},
-                                  {"plain-tfidf", RANKFOLD_PLAIN_TFIDF},
-                                  {"log-entropy", RANKFOLD_LOG_ENTROPY},
-                                  {"bm25", RANKFOLD_BM25}},
-                                 "How terms are weighted (default: tfidf for text, and a matrix as it is)");
-  app.add_option("--stop-words", arguments.stop_words, "Words to leave out (default: english)")
-      ->type_name("english|none|FILE");
-  add_range(app, "--ngrams", arguments.ngrams, "Count runs of this many words (default: 1:1)");
-  app.add_option("--stem", arguments.stem, "Merge the forms of a word, by this Snowball stemmer")
-      ->type_name("LANGUAGE");
-  app.add_flag("--strip-accents", arguments.strip_accents, "Count résumé as resume");
-  add_term_limits(app, arguments.limits);
-}
-
-void add_device_option(CLI::App& app, Arguments& arguments) {
-  app.add_option("--device", arguments.device, "Where to compute (default: auto)")
-      ->type_name("auto|cpu|cuda[:N]|reference");
-}
 
 void add_solver_options(
     CLI::App& app, Arguments& arguments,
@@ -109,6 +32,9 @@ void add_solver_options(
 void add_model_options(CLI::App& app, Arguments& arguments) {
   app.add_option("-o,--output", arguments.output, "Save the model")->type_name("MODEL.npz");
   add_integer(app, "--top", arguments.top, 1, "Terms to show for each topic (default: 10)");
+  add_report_options(app, arguments,
+                     app.add_option("--report", arguments.page, "Write a report to read in a browser")
+                         ->type_name("REPORT.html"));
   add_training_options(app, arguments);
 }
 
@@ -192,6 +118,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_nmf(add_command(app, arguments, Command::nmf, "nmf", "Find topics by non-negative factorization"),
           arguments);
   add_svd(add_command(app, arguments, Command::svd, "svd", "Find topics by truncated SVD"), arguments);
+  add_explore_commands(app, arguments);
 
   CLI::App& vectorize =
       add_command(app, arguments, Command::vectorize, "vectorize", "Turn text into a sparse matrix");
@@ -254,7 +181,7 @@ void check_combinations(const Arguments& given) {
   refuse_if(
       is_matrix && (!given.stop_words.empty() || given.ngrams || !given.stem.empty() || given.strip_accents),
       "--stop-words, --ngrams, --stem and --strip-accents are for text, not for matrices");
-  refuse_if(!is_matrix && given.command == Command::transform && !given.vocabulary.empty(),
+  refuse_if(!is_matrix && !given.model.empty() && !given.vocabulary.empty(),
             "the model has its own terms, so text takes no --vocabulary");
   refuse_if(!is_matrix && given.weighted, "--weighted is for matrices, not for text");
   for (const std::string& input : {given.input, given.vocabulary, given.stop_words, given.model, given.sketch,
@@ -262,6 +189,8 @@ void check_combinations(const Arguments& given) {
     std::error_code missing;
     refuse_if(std::filesystem::equivalent(input, given.output, missing),
               "-o names one of the inputs, which it would replace");
+    refuse_if(std::filesystem::equivalent(input, given.page, missing),
+              "the page would replace one of the inputs");
   }
 }
 

@@ -7,7 +7,21 @@
 
 namespace rankfold::cli {
 
-enum class Command { svd, nmf, vectorize, transform, compress, verify, generate, bench, doctor };
+enum class Command {
+  svd,
+  nmf,
+  topics,
+  report,
+  similar,
+  choose_k,
+  vectorize,
+  transform,
+  compress,
+  verify,
+  generate,
+  bench,
+  doctor
+};
 
 /// An empty string or optional was not given, and the library's default applies.
 struct Arguments {
@@ -15,6 +29,8 @@ struct Arguments {
   std::string input;
   std::string model;
   std::string output;
+  /// The report or the plot to write.
+  std::string page;
   bool json = false;
   bool quiet = false;
   int threads = 0;
@@ -24,6 +40,7 @@ struct Arguments {
   std::string encoding;
   std::string text_field;
   std::string id_field;
+  std::string group_field;
   std::string stop_words;
   std::optional<std::pair<int, int>> ngrams;
   std::string stem;
@@ -61,6 +78,13 @@ struct Arguments {
   double alpha_w = 0;
   std::optional<double> alpha_h;
   std::optional<double> l1_ratio;
+
+  std::int64_t top_documents = 3;
+  std::string query;
+  std::string document;
+  std::string term;
+  std::optional<std::int64_t> among;
+  std::optional<std::pair<int, int>> range;
 };
 
 /// Nothing if it printed the help or the version. Throws for bad usage.

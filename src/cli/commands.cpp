@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/bench_commands.hpp"
+#include "cli/explore_commands.hpp"
 #include "cli/job.hpp"
 #include "cli/model_output.hpp"
 
@@ -35,9 +36,14 @@ SvdOptions svd_options(const Arguments& arguments) {
 }
 
 template <class Fit>
-Outcome factorize(Job& job, const Arguments& arguments, const Fit& fit) {
+Outcome factorize(Job& job, const Arguments& arguments, const Matrix& matrix, const Fit& fit) {
   const Model model = job.timed("factorize", fit);
-  job.save<rankfold_model>(rankfold_model_save, model.get());
+  if (!arguments.output.empty()) {
+    const DeferredInterrupts deferred;
+    check(rankfold_model_save_with_coherence(job.context().get(), model.get(), matrix.get(),
+                                             arguments.output.c_str()));
+  }
+  if (!arguments.page.empty()) write_report(job, arguments, model, Training(matrix, job.kept_corpus()));
   return job.finish(report_model(job, arguments, model));
 }
 
@@ -57,7 +63,7 @@ Outcome svd(const Arguments& arguments) {
     options.solver = RANKFOLD_SVD_AUTO;
     options.with_spectrum = 1;
   }
-  return factorize(job, arguments, [&] { return job.context().svd(matrix, options.k, options); });
+  return factorize(job, arguments, matrix, [&] { return job.context().svd(matrix, options.k, options); });
 }
 
 Outcome nmf(const Arguments& arguments) {
@@ -76,7 +82,7 @@ Outcome nmf(const Arguments& arguments) {
   options.alpha_h = arguments.alpha_h.value_or(options.alpha_h);
   options.l1_ratio = arguments.l1_ratio.value_or(options.l1_ratio);
   const Matrix matrix = job.training_matrix();
-  return factorize(job, arguments, [&] { return job.context().nmf(matrix, options.k, options); });
+  return factorize(job, arguments, matrix, [&] { return job.context().nmf(matrix, options.k, options); });
 }
 
 Outcome transform(const Arguments& arguments) {
@@ -161,6 +167,14 @@ Outcome run_command(const Arguments& arguments) {
       return svd(arguments);
     case Command::nmf:
       return nmf(arguments);
+    case Command::topics:
+      return topics(arguments);
+    case Command::report:
+      return report(arguments);
+    case Command::similar:
+      return similar(arguments);
+    case Command::choose_k:
+      return choose_k(arguments);
     case Command::transform:
       return transform(arguments);
     case Command::compress:

@@ -5,8 +5,6 @@
 namespace rankfold::cli {
 namespace {
 
-const char* or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
-
 ContextOptions context_options(const Arguments& arguments) {
   ContextOptions options;
   options.device = or_null(arguments.device);
@@ -29,7 +27,15 @@ ContextOptions context_options(const Arguments& arguments) {
 
 }  // namespace
 
-Job::Job(const Arguments& arguments) : arguments_(arguments), context_(context_options(arguments)) {}
+Job::Job(const Arguments& arguments) : arguments_(arguments), context_(context_options(arguments)) {
+  save_page({});
+}
+
+void Job::save_page(const Page& page) const {
+  if (arguments_.page.empty()) return;
+  const DeferredInterrupts deferred;
+  page.save(context_, arguments_.page);
+}
 
 bool Job::input_is_matrix() const {
   return rankfold_names_matrix(arguments_.input.c_str(), or_null(arguments_.format)) != 0;
@@ -41,6 +47,7 @@ ReadOptions Job::read_options() const {
   options.encoding = or_null(arguments_.encoding);
   options.text_field = or_null(arguments_.text_field);
   options.id_field = or_null(arguments_.id_field);
+  options.group_field = or_null(arguments_.group_field);
   options.vocabulary = input_is_matrix() ? or_null(arguments_.vocabulary) : nullptr;
   options.transpose = arguments_.transpose ? 1 : 0;
   return options;
@@ -62,7 +69,7 @@ Matrix Job::training_matrix() {
     if (const auto weighting = arguments_.weighting)
       matrix = timed("vectorize", [&] { return context_.weigh(matrix, *weighting); });
   } else {
-    const Corpus corpus = read_corpus();
+    Corpus corpus = read_corpus();
     TextOptions options;
     options.weighting = arguments_.weighting.value_or(options.weighting);
     options.stop_words = or_null(arguments_.stop_words);
@@ -72,6 +79,7 @@ Matrix Job::training_matrix() {
     options.vocabulary = or_null(arguments_.vocabulary);
     options.limits = arguments_.limits ? &*arguments_.limits : nullptr;
     matrix = timed("vectorize", [&] { return context_.vectorize(corpus, options); });
+    if (!arguments_.page.empty()) corpus_ = std::move(corpus);
   }
   const rankfold_arrays arrays = matrix.arrays();
   result_ = {{"documents", arrays.rows}, {"terms", arrays.cols}, {"nonzeros", arrays.nonzeros}};

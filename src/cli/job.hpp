@@ -8,6 +8,8 @@
 
 namespace rankfold::cli {
 
+inline const char* or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
+
 /// The steps that the commands share, and their times.
 class Job {
  public:
@@ -31,6 +33,9 @@ class Job {
   /// The input as a weighted matrix, whose size it adds to the result.
   Matrix training_matrix();
 
+  /// The text behind that matrix, if a report will quote it.
+  [[nodiscard]] const Corpus& kept_corpus() const { return corpus_; }
+
   /// None for an empty path.
   [[nodiscard]] Matrix optional_matrix(const std::string& path) const;
 
@@ -43,6 +48,9 @@ class Job {
     check(write(context_.get(), handle, arguments_.output.c_str()));
   }
 
+  /// The constructor has checked the path.
+  void save_page(const Page& page) const;
+
   Outcome finish(int exit_status);
 
  private:
@@ -53,6 +61,7 @@ class Job {
   const Arguments& arguments_;
   Clock::time_point start_ = Clock::now();
   Context context_;
+  Corpus corpus_;
   Json result_;
   Json seconds_;
 };

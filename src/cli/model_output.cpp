@@ -10,19 +10,6 @@ namespace {
 
 std::vector<double> list_of(const double* values, std::int64_t count) { return {values, values + count}; }
 
-void add_top_terms(Job& job, const Model& model, rankfold_pole pole, std::int64_t count) {
-  const std::string prefix = pole == RANKFOLD_NEGATIVE ? "opposite_" : "";
-  std::size_t place = 0;
-  for (const std::vector<Term>& topic : job.context().top_terms(model, count, pole)) {
-    Json& entry = job.result()["topics"][place++];
-    entry.update({{prefix + "terms", Json::array()}, {prefix + "weights", Json::array()}});
-    for (const Term& term : topic) {
-      entry[prefix + "terms"].push_back(term.text);
-      entry[prefix + "weights"].push_back(term.weight);
-    }
-  }
-}
-
 void describe_svd(Json& result, const rankfold_model_info& info, bool all) {
   const bool has_spectrum = info.spectrum != nullptr;
   const std::vector<double> values = has_spectrum
@@ -66,6 +53,19 @@ int report_shortfall(const Arguments& arguments, const rankfold_model_info& info
 }
 
 }  // namespace
+
+void add_top_terms(Job& job, const Model& model, rankfold_pole pole, std::int64_t count) {
+  const std::string prefix = pole == RANKFOLD_NEGATIVE ? "opposite_" : "";
+  std::size_t place = 0;
+  for (const std::vector<Term>& topic : job.context().top_terms(model, count, pole)) {
+    Json& entry = job.result()["topics"][place++];
+    entry.update({{prefix + "terms", Json::array()}, {prefix + "weights", Json::array()}});
+    for (const Term& term : topic) {
+      entry[prefix + "terms"].push_back(term.text);
+      entry[prefix + "weights"].push_back(term.weight);
+    }
+  }
+}
 
 int report_model(Job& job, const Arguments& arguments, const Model& model) {
   const rankfold_model_info info = model.info();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/bench_commands.hpp"
+#include "cli/explore_output.hpp"
 #include "cli/terminal.hpp"
 
 namespace rankfold::cli {
@@ -114,9 +115,17 @@ std::string doctor_output(const Json& result) {
 std::string plain_output(Command command, const Json& result) {
   switch (command) {
     case Command::svd:
-      return matrix_line(result) + svd_output(result);
+      return matrix_line(result) + svd_output(result) + page_line(result);
     case Command::nmf:
-      return matrix_line(result) + nmf_output(result);
+      return matrix_line(result) + nmf_output(result) + page_line(result);
+    case Command::topics:
+      return topics_output(result);
+    case Command::report:
+      return page_line(result);
+    case Command::similar:
+      return similar_output(result);
+    case Command::choose_k:
+      return matrix_line(result) + choice_output(result) + page_line(result);
     case Command::bench:
       return matrix_line(result) + bench_output(result);
     case Command::generate:

@@ -1,12 +1,15 @@
 #include "cli/terminal.hpp"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unicode/uchar.h>
 #include <unicode/utf8.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 
 namespace rankfold::cli {
 namespace {
@@ -49,6 +52,38 @@ std::string printable(std::string_view text) {
       result += is_control ? fmt::format("\\x{:02X}", bytes[i]) : std::string(1, text[i]);
   }
   return result;
+}
+
+int width_of(std::string_view text) {
+  int width = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    UChar32 c = 0;
+    U8_NEXT(reinterpret_cast<const std::uint8_t*>(text.data()), at, text.size(), c);
+    if ((U_GET_GC_MASK(c) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK)) != 0) continue;
+    const int kind = u_getIntPropertyValue(c, UCHAR_EAST_ASIAN_WIDTH);
+    width += kind == U_EA_WIDE || kind == U_EA_FULLWIDTH ? 2 : 1;
+  }
+  return width;
+}
+
+std::string fitted(std::string_view text, int columns, bool keeps_end) {
+  int width = width_of(text);
+  if (width <= columns) return std::string(text);
+  while (!text.empty() && width >= columns) {
+    std::size_t length = 1;
+    while (length < text.size() && U8_IS_TRAIL(text[keeps_end ? length : text.size() - length])) ++length;
+    width -= width_of(text.substr(keeps_end ? 0 : text.size() - length, length));
+    text = text.substr(keeps_end ? length : 0, text.size() - length);
+  }
+  return keeps_end ? fmt::format("…{}", text) : fmt::format("{}…", text);
+}
+
+std::optional<int> terminal_columns() {
+  if (const char* given = std::getenv("COLUMNS"); given != nullptr && std::atoi(given) > 0)
+    return std::atoi(given);
+  winsize size{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
+  return std::nullopt;
 }
 
 void print_message(std::string_view message) {

@@ -1,7 +1,8 @@
-// Standard error: progress, warnings and errors. Also what Ctrl-C does.
+// Text for a terminal, and on standard error progress, warnings and errors. Also what Ctrl-C does.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,16 @@ namespace rankfold::cli {
 
 /// The text with its control characters, and any bytes that are not UTF-8, written as \xNN.
 std::string printable(std::string_view text);
+
+/// The columns that printable text takes.
+int width_of(std::string_view text);
+
+/// Printable text in at most so many columns, with an ellipsis in place of its end or, with `keeps_end`, its
+/// start.
+std::string fitted(std::string_view text, int columns, bool keeps_end = false);
+
+/// $COLUMNS, or those of the terminal on standard output, or nothing.
+std::optional<int> terminal_columns();
 
 /// One line on standard error, after "rankfold: ".
 void print_message(std::string_view message);

@@ -47,6 +47,17 @@ void refuse_fields(const ReadOptions& options, const std::string& name) {
               fmt::format("--text-field and --id-field are for JSON and tables, which {} is not", name));
 }
 
+/// For lines and files, which have no fields to take groups from.
+void group_by_folder(Corpus& corpus, const std::string& field, bool has_files) {
+  if (field != "folder" || !has_files) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("{} has no fields for --group-field{}", corpus.source,
+                            has_files ? "; \"folder\" groups its files by their folders" : ""));
+  }
+  for (Index i = 0; i < corpus.ids.size(); ++i)
+    corpus.groups.push_back(std::filesystem::path(corpus.ids[i]).parent_path().native());
+}
+
 Corpus read_file(const std::filesystem::path& path, const ReadOptions& options, const Monitor& monitor) {
   const std::string name = display_name(path);
   const InputFormat format = require_input_format(path, options.format);
@@ -79,6 +90,9 @@ Corpus read_corpus(const std::filesystem::path& path, const ReadOptions& options
   corpus.source = display_name(path);
   if (corpus.texts.empty())
     throw Error(ErrorKind::invalid_input, fmt::format("{} has no documents", corpus.source));
+  if (!options.group_field.empty() && corpus.groups.size() == 0)
+    group_by_folder(corpus, options.group_field,
+                    is_folder || require_input_format(path, options.format) == InputFormat::archive);
   return corpus;
 }
 

@@ -17,6 +17,8 @@ struct ReadOptions {
   std::string text_field;
   /// Empty for "id" where a record has one, and its number where not.
   std::string id_field;
+  /// Empty for no groups. For files, "folder" is the one that holds each.
+  std::string group_field;
 };
 
 /// A folder or an archive of one, lines, JSON or a table. "-" is standard input.

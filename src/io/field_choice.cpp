@@ -127,6 +127,8 @@ FieldChoice choose_fields(const std::vector<Field>& fields, const ReadOptions& o
   choice.text = only(options.text_field.empty() ? find_obvious_text(fields, choice.id)
                                                 : find_named(fields, options.text_field),
                      options.text_field, "text");
+  if (!options.group_field.empty())
+    choice.group = only(find_named(fields, options.group_field), options.group_field, "group");
   return choice;
 }
 

@@ -1,4 +1,4 @@
-// Which column of a table, or field of a JSON record, holds the text, and which the id.
+// Which column of a table, or field of a JSON record, holds the text, the id and the group.
 #pragma once
 
 #include <optional>
@@ -31,6 +31,7 @@ std::string fold_name(std::string_view name);
 struct FieldChoice {
   Index text = 0;
   std::optional<Index> id;
+  std::optional<Index> group;
 };
 
 /// `noun` is "column" or "field". Errors name that line of the file `name`, and list the fields.

@@ -56,6 +56,7 @@ Content content_of_json(dom::element value) {
 struct FieldNames {
   std::string text;
   std::string id;
+  std::optional<std::string> group;
 };
 
 class RecordParser {
@@ -82,21 +83,26 @@ class RecordParser {
         content = std::max(content, content_of_json(member.value));
       }
     }
+    if (line == 0 && !options_.group_field.empty())
+      fail("the records are not objects, so they have no field for --group-field");
     if (line == 0)
       return {options_.text_field.empty() ? "text" : options_.text_field,
               options_.id_field.empty() ? "id" : options_.id_field};
     const FieldChoice choice = choose_fields(fields, options_, "field", name_, line);
-    return {fields[choice.text].name, choice.id ? fields[*choice.id].name : "id"};
+    return {fields[choice.text].name, choice.id ? fields[*choice.id].name : "id",
+            choice.group ? std::optional(fields[*choice.group].name) : std::nullopt};
   }
 
-  /// Appends the record's text, which it writes at `place`, and its id.
+  /// Appends the record's text, which it writes at `place`, its id and its group.
   void read(const JsonRecord& record, const FieldNames& names, char* place, Corpus& corpus) {
     const dom::element root = parse(record);
     std::string_view text;
     std::optional<dom::element> id;
+    std::optional<dom::element> group;
     if (dom::object object; root.get(object) == simdjson::SUCCESS) {
       text = text_of(object, names.text);
       id = find(object, names.id);
+      if (names.group) group = find(object, *names.group);
       if (!id && !options_.id_field.empty()) fail_for_field(object, names.id, "--id-field");
     } else if (!in_array_) {
       fail("JSON Lines needs an object, in braces, on each line; for one array, say --format json");
@@ -108,13 +114,19 @@ class RecordParser {
     // The parser holds its own copy by now, and escapes never make a string longer.
     std::ranges::copy(text, place);
     corpus.texts.emplace_back(place, text.size());
-    if (!id || id->is_null()) return corpus.ids.push_back(fmt::format_int(record.number).c_str());
-    std::string_view spelt;
-    id->get(spelt) == simdjson::SUCCESS ? corpus.ids.push_back(spelt)
-                                        : corpus.ids.push_back(simdjson::minify(*id));
+    add_label(id, fmt::format_int(record.number).c_str(), corpus.ids);
+    if (names.group) add_label(group, "", corpus.groups);
   }
 
  private:
+  static void add_label(const std::optional<dom::element>& value, std::string_view if_missing,
+                        StringList& labels) {
+    if (!value || value->is_null()) return labels.push_back(if_missing);
+    std::string_view spelt;
+    value->get(spelt) == simdjson::SUCCESS ? labels.push_back(spelt)
+                                           : labels.push_back(simdjson::minify(*value));
+  }
+
   dom::element parse(const JsonRecord& record) {
     line_ = record.line;
     if (std::ssize(record.source) > kMaxLineBytes) fail(too_long("the record"));
@@ -191,6 +203,7 @@ Corpus parse_records(FileBytes& file, const std::vector<JsonRecord>& records, bo
   for (const Corpus& part : parts) {
     corpus.texts.insert(corpus.texts.end(), part.texts.begin(), part.texts.end());
     corpus.ids.append(part.ids);
+    corpus.groups.append(part.groups);
   }
   return corpus;
 }

@@ -43,6 +43,7 @@ void read_details(const NpzReader& archive, const Json& details, Model& model) {
   model.converged = details.at("converged");
   model.energy = details.at("energy");
   model.dead_topics = std::clamp<Index>(details.at("dead_topics"), 0, model.rank);
+  if (archive.has("coherence.npy")) model.coherence = read_numbers(archive, "coherence", model.rank);
   if (model.kind == ModelKind::svd) {
     model.singular_values = read_numbers(archive, "singular_values", model.rank);
     model.residuals = read_numbers(archive, "residuals", model.rank);
@@ -58,9 +59,11 @@ void read_details(const NpzReader& archive, const Json& details, Model& model) {
   model.loss = number_or_infinity(details.at("loss"));
   model.objective = number_or_infinity(details.at("objective"));
   if (archive.has("stability.npy")) model.stability = read_numbers(archive, "stability", model.rank);
+  if (archive.has("history.npy"))
+    model.history = read_numbers(archive, "history", archive.array("history").size());
 }
 
-void write_model(const Model& model, NpzWriter& archive) {
+void write_model(const Model& model, const std::vector<double>& coherence, NpzWriter& archive) {
   std::visit(
       [&](const auto& terms) {
         archive.add_array("components", terms.data(), {model.rank, model.terms}, Layout::column_major);
@@ -73,7 +76,10 @@ void write_model(const Model& model, NpzWriter& archive) {
       model.document_topics);
   for (const auto& [name, values] :
        {std::pair{"singular_values", &model.singular_values}, std::pair{"residuals", &model.residuals},
-        std::pair{"mean", &model.mean}, std::pair{"stability", &model.stability}}) {
+        std::pair{"mean", &model.mean}, std::pair{"stability", &model.stability},
+        std::pair{"history", &model.history}, std::pair{"coherence", &coherence}}) {
+    // The objective of data beyond 1e154 is infinite.
+    if (values == &model.history && !values->empty() && !std::isfinite(std::ranges::max(*values))) continue;
     if (!values->empty()) archive.add_array(name, values->data(), {std::ssize(*values)});
   }
   Json details{{"kind", model.kind == ModelKind::svd ? "svd" : "nmf"},
@@ -104,13 +110,14 @@ void write_model(const Model& model, NpzWriter& archive) {
 
 }  // namespace
 
-void save_model(const Model* model, const std::filesystem::path& path, const Monitor& monitor) {
+void save_model(const Model* model, const std::filesystem::path& path, const Monitor& monitor,
+                const std::vector<double>& coherence) {
   OutputFile file(path, {".npz"}, monitor);
   if (model == nullptr) return;
   if (model->documents == 0)
     throw Error(ErrorKind::invalid_argument, "a model without its documents' weights cannot be saved");
   NpzWriter archive(file);
-  write_model(*model, archive);
+  write_model(*model, coherence.empty() ? model->coherence : coherence, archive);
   archive.finish();
   file.commit();
 }

@@ -27,6 +27,12 @@ std::string_view undouble_quotes(std::string_view text, char* target) {
   return {target, end};
 }
 
+std::string label_in(const Cell& cell) {
+  std::string spelt(trim(cell.text));
+  if (cell.has_doubled_quotes) spelt.resize(undouble_quotes(spelt, spelt.data()).size());
+  return spelt;
+}
+
 /// How R, spreadsheets and databases write a missing value.
 bool is_null(const Cell& cell) {
   return !cell.is_quoted &&
@@ -69,12 +75,13 @@ class Documents {
     }
     if (repeats_header(row)) return;
     if (std::ssize(row) != width_) check_ragged(row, start);
-    for (; blank_rows_ > 0; --blank_rows_) push({std::string_view(start, 0)}, {});
+    for (; blank_rows_ > 0; --blank_rows_) push({std::string_view(start, 0)}, {}, {});
     if (corpus_.texts.empty() && looks_like_units(row)) warn_of(start, "units");
     last_label_ = row[0];
     const Cell& text = row[choice_.text];
     if (std::ssize(text.text) > kMaxLineBytes) table_.fail(start, too_long("the text"));
-    push(is_null(text) ? Cell{text.text.substr(0, 0)} : text, choice_.id ? row[*choice_.id] : Cell());
+    push(is_null(text) ? Cell{text.text.substr(0, 0)} : text, choice_.id ? row[*choice_.id] : Cell(),
+         choice_.group && *choice_.group < std::ssize(row) ? row[*choice_.group] : Cell());
   }
 
   /// Only now is the file changed, since errors count its lines.
@@ -92,11 +99,11 @@ class Documents {
   }
 
  private:
-  void push(const Cell& text, const Cell& id) {
+  void push(const Cell& text, const Cell& id, const Cell& group) {
     if (text.has_doubled_quotes) with_quotes_.push_back(std::ssize(corpus_.texts));
     corpus_.texts.push_back(text.text);
-    std::string spelt(trim(id.text));
-    if (id.has_doubled_quotes) spelt.resize(undouble_quotes(spelt, spelt.data()).size());
+    if (choice_.group) corpus_.groups.push_back(is_null(group) ? "" : label_in(group));
+    const std::string spelt = label_in(id);
     corpus_.ids.push_back(spelt.empty() ? fmt::format_int(corpus_.texts.size()).c_str()
                                         : std::string_view(spelt));
   }

@@ -126,6 +126,7 @@ std::optional<Model> attempt_nmf(Device& device, const Dataset& data, const NmfR
   const double loss_scale = options.loss == Loss::kl ? 1 : scale;
   model.loss = result.objective.loss / scale / loss_scale;
   model.objective = result.objective.total() / scale / loss_scale;
+  for (const double value : result.history) model.history.push_back(value / scale / loss_scale);
   model.error = std::sqrt(result.squared_error) / scale;
   model.energy =
       matrix.scaled_squared_norm() > 0 ? 1 - result.squared_error / matrix.scaled_squared_norm() : 0;

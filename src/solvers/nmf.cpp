@@ -68,6 +68,7 @@ Descent<T> fit_once(const NmfObjective<T>& objective, NmfStart start, const NmfO
     Descent<T> revived = descend(objective, reseeded(objective, best.factors, weights, random), options,
                                  precise, options.max_iterations - best.iterations, monitor);
     revived.iterations += best.iterations;
+    revived.history.insert(revived.history.begin(), best.history.begin(), best.history.end());
     if (revived.objective < best.objective - gain_to_beat) {
       best = std::move(revived);
     } else {
@@ -167,6 +168,7 @@ NmfResult<T> nmf(Backend<T>& backend, const StoredOperator<T>& x, const NmfOptio
   // The new W can reorder close weights, so they are arranged again.
   NmfResult<T> result{
       .factors = std::move(best.factors), .iterations = best.iterations, .converged = best.converged};
+  result.history = std::move(best.history);
   arrange_topics(objective, result.factors, !options.is_penalized());
   end_with_transform(objective, result.factors, best.objective, monitor);
   result.dead_topics = std::ranges::count(arrange_topics(objective, result.factors, false), 0.0);

@@ -62,6 +62,8 @@ struct NmfResult {
   bool converged = false;
   /// Whether the fit is so close that the rounding errors of T blur what is left.
   bool limited_by_precision = false;
+  /// The objective after each iteration of the fit that was kept.
+  std::vector<double> history;
 };
 
 template <class T>

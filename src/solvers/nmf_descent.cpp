@@ -147,6 +147,7 @@ Descent<T> descend(const NmfObjective<T>& objective, Factors<T> start, const Nmf
     const double explained = objective.loss() == Loss::frobenius ? std::abs(scale - value) : scale + value;
     const double negligible = std::max(options.tolerance * std::min(value, explained),
                                        is_precise ? noise : 2 * kEpsilon<T> * explained);
+    result.history.push_back(value);
     result.converged = value <= noise || rule.is_done(value, negligible);
     if (value <= std::exchange(result.objective, value)) {
       momentum.reward();

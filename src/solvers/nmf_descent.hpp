@@ -10,6 +10,8 @@ struct Descent {
   double objective = 0;
   Index iterations = 0;
   bool converged = false;
+  /// The objective after each iteration.
+  std::vector<double> history;
 };
 
 /// The size of the sums whose rounding errors end up in the objective.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "topics/geometry.hpp"
 
 namespace rankfold {
 namespace {
@@ -17,12 +18,11 @@ double noise_level(const Model& model, Index topic) {
   return model.kind == ModelKind::svd ? std::clamp(model.residuals[topic], rounding, 1e-4) : rounding;
 }
 
-/// One pass over the rows serves all of `topics`, each with a heap whose top is its weakest term.
+/// One pass over the rows serves all of `topics`, each with a heap whose top is its weakest row. Only weights
+/// above a topic's bar count.
 template <class T>
-void collect(const Model& model, const DenseMatrix<T>& weights, double sign, Index count, Range topics,
-             std::vector<std::vector<WeightedTerm>>& heaps) {
-  std::vector<double> bars(topics.end);
-  for (Index topic = topics.begin; topic < topics.end; ++topic) bars[topic] = noise_level(model, topic);
+void collect(const DenseMatrix<T>& weights, std::vector<double> bars, double sign, Index count, Range topics,
+             TopRows& heaps) {
   for (Index term = 0; term < weights.rows(); ++term) {
     const T* row = weights.row(term);
     for (Index topic = topics.begin; topic < topics.end; ++topic) {
@@ -41,20 +41,33 @@ void collect(const Model& model, const DenseMatrix<T>& weights, double sign, Ind
     std::ranges::sort_heap(heaps[topic], stronger);
 }
 
-}  // namespace
-
-std::vector<std::vector<WeightedTerm>> top_terms(const Model& model, Pole pole, Index count) {
-  std::vector<std::vector<WeightedTerm>> result(model.rank);
+/// `lengths` are those of the factor's columns, or empty if they are 1.
+TopRows top_rows(const Model& model, const AnyDenseMatrix& factor, const std::vector<double>& lengths,
+                 Pole pole, Index count) {
+  TopRows result(model.rank);
   if (count == 0) return result;
+  std::vector<double> bars(model.rank);
+  for (Index topic = 0; topic < model.rank; ++topic)
+    bars[topic] = noise_level(model, topic) * (lengths.empty() ? 1 : lengths[topic]);
   // A singular vector of the value zero is an arbitrary direction, not a topic.
   parallel_ranges(model.rank - model.dead_topics, 8, [&](Range topics) {
     std::visit(
         [&](const auto& weights) {
-          collect(model, weights, pole == Pole::positive ? 1 : -1, count, topics, result);
+          collect(weights, bars, pole == Pole::positive ? 1 : -1, count, topics, result);
         },
-        model.term_topics);
+        factor);
   });
   return result;
+}
+
+}  // namespace
+
+TopRows top_terms(const Model& model, Pole pole, Index count) {
+  return top_rows(model, model.term_topics, {}, pole, count);
+}
+
+TopRows top_documents(const Model& model, Pole pole, Index count) {
+  return top_rows(model, model.document_topics, topic_lengths(model).documents, pole, count);
 }
 
 }  // namespace rankfold

@@ -1,0 +1,43 @@
+#include "capi/training.hpp"
+
+#include "text/vectorize.hpp"
+#include "topics/coherence.hpp"
+#include "topics/names.hpp"
+
+namespace rankfold::capi {
+
+rankfold_training training_of(const Model& model, const rankfold_training* given) {
+  const rankfold_training training = read_struct(given, {});
+  if (training.corpus != nullptr) require_training_corpus(model, *training.corpus);
+  if (training.matrix != nullptr && training.matrix->matrix.rows() != model.documents) {
+    throw Error(
+        ErrorKind::invalid_input,
+        fmt::format(
+            "the matrix is not what the model was fitted on: it has {} documents, and the model has {}",
+            training.matrix->matrix.rows(), model.documents));
+  }
+  return training;
+}
+
+std::vector<double> best_coherence(const Model& model, const rankfold_training& training,
+                                   const Monitor& monitor) {
+  if (!model.coherence.empty()) return model.coherence;
+  if (training.matrix != nullptr) return coherence_over(model, *training.matrix, monitor);
+  if (training.corpus == nullptr || model.term_labels->vocabulary.size() == 0) return {};
+  return topic_coherence(model, vectorize_like(model.term_labels, *training.corpus, monitor).matrix);
+}
+
+std::vector<double> coherence_over(const Model& model, const Dataset& data, const Monitor& monitor) {
+  if (data.terms == model.term_labels && data.matrix.cols() == model.terms)
+    return topic_coherence(model, data.matrix);
+  // Only which terms occur matters, so the matrix may have any weights.
+  const Dataset unweighted{data.matrix, std::make_shared<TermLabels>(TermLabels{data.terms->vocabulary})};
+  return topic_coherence(model, conform_to(model.term_labels, model.terms, unweighted, true, monitor).matrix);
+}
+
+const Model& with_documents(const rankfold_model* model) {
+  if (require(model, "model")->documents > 0) return *model;
+  throw Error(ErrorKind::invalid_argument, "this call needs a model with its documents' weights");
+}
+
+}  // namespace rankfold::capi

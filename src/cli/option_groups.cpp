@@ -1,0 +1,103 @@
+#include "cli/option_groups.hpp"
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "cli/option_types.hpp"
+
+namespace rankfold::cli {
+namespace {
+
+void add_term_limits(CLI::App& app, std::optional<TermLimits>& target) {
+  const auto limits = [&target]() -> TermLimits& { return target ? *target : target.emplace(); };
+  const auto add = [&](const char* name, const char* kind, const char* help, const auto& set) {
+    app.add_option_function<std::string>(
+           name, [=](const std::string& given) { set(limits(), name, given); }, help)
+        ->type_name(kind);
+  };
+  add("--min-df", "N|FRACTION", "Leave out terms that are in fewer documents",
+      [](TermLimits& to, const auto&... option) {
+        std::tie(to.min_df, to.min_df_is_share) = parse_document_limit(option...);
+      });
+  add("--max-df", "N|FRACTION", "Leave out terms that are in more documents",
+      [](TermLimits& to, const auto&... option) {
+        std::tie(to.max_df, to.max_df_is_share) = parse_document_limit(option...);
+      });
+  add("--max-terms", "N", "Keep only the commonest terms", [](TermLimits& to, const auto&... option) {
+    to.max_terms = parse_integer<std::int64_t>(option..., 1);
+  });
+}
+
+}  // namespace
+
+CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const char* name,
+                      const char* help) {
+  CLI::App& sub = *app.add_subcommand(name, help);
+  sub.callback([&arguments, command] { arguments.command = command; });
+  sub.add_flag("--json", arguments.json, "Print one JSON object");
+  sub.add_flag("--quiet", arguments.quiet, "Show no progress and no warnings");
+  add_integer<int>(sub, "--threads", arguments.threads, 0, "CPU threads (default: all)");
+  sub.add_option_function<std::string>(
+         "--memory",
+         [&arguments](const std::string& given) { arguments.memory = parse_size("--memory", given); },
+         "The most memory to use (default: what the machine has)")
+      ->type_name("SIZE");
+  return sub;
+}
+
+void add_input_options(CLI::App& app, Arguments& arguments) {
+  app.add_option("INPUT", arguments.input,
+                 "A folder, an archive, a text, table, JSON or matrix file (plain or compressed), or -")
+      ->required()
+      ->type_name("");
+  add_read_options(app, arguments);
+}
+
+void add_read_options(CLI::App& app, Arguments& arguments) {
+  app.add_option("--format", arguments.format,
+                 "txt, jsonl, json, csv, tsv, tar, zip, mtx, npz, npy, uci or svm (default: by the name)")
+      ->type_name("NAME");
+  app.add_option("--encoding", arguments.encoding, "The text's encoding (default: utf-8)")->type_name("NAME");
+  app.add_option("--text-field", arguments.text_field,
+                 "The field or column of the text (default: the obvious one)")
+      ->type_name("NAME");
+  app.add_option("--id-field", arguments.id_field, "The field or column of the id (default: id)")
+      ->type_name("NAME");
+  app.add_option("--vocabulary", arguments.vocabulary,
+                 "A matrix's terms, or the only ones to count in text, one per line")
+      ->type_name("FILE");
+  app.add_flag("--transpose", arguments.transpose, "The matrix's rows are terms");
+}
+
+void add_training_options(CLI::App& app, Arguments& arguments) {
+  add_input_options(app, arguments);
+  add_choice<rankfold_weighting>(app, "--weight", arguments.weighting,
+                                 {{"tfidf", RANKFOLD_TFIDF},
+                                  {"count", RANKFOLD_COUNT},
+                                  {"binary", RANKFOLD_BINARY},
+                                  {"plain-tfidf", RANKFOLD_PLAIN_TFIDF},
+                                  {"log-entropy", RANKFOLD_LOG_ENTROPY},
+                                  {"bm25", RANKFOLD_BM25}},
+                                 "How terms are weighted (default: tfidf for text, and a matrix as it is)");
+  app.add_option("--stop-words", arguments.stop_words, "Words to leave out (default: english)")
+      ->type_name("english|none|FILE");
+  add_range(app, "--ngrams", arguments.ngrams, "Count runs of this many words (default: 1:1)");
+  app.add_option("--stem", arguments.stem, "Merge the forms of a word, by this Snowball stemmer")
+      ->type_name("LANGUAGE");
+  app.add_flag("--strip-accents", arguments.strip_accents, "Count résumé as resume");
+  add_term_limits(app, arguments.limits);
+}
+
+void add_device_option(CLI::App& app, Arguments& arguments) {
+  app.add_option("--device", arguments.device, "Where to compute (default: auto)")
+      ->type_name("auto|cpu|cuda[:N]|reference");
+}
+
+void add_report_options(CLI::App& app, Arguments& arguments, CLI::Option* needed) {
+  app.add_option("--group-field", arguments.group_field,
+                 "Show topics by the label or date in this field or column, or by folder")
+      ->type_name("NAME")
+      ->needs(needed);
+}
+
+}  // namespace rankfold::cli
