@@ -15,7 +15,7 @@ include(Cuda)
 
 add_subdirectory(kernels)
 add_subdirectory(src)
-add_custom_target(product DEPENDS rankfold_cli $<TARGET_NAME_IF_EXISTS:rankfold_cuda>)
+add_custom_target(product DEPENDS rankfold_cli $<TARGET_NAME_IF_EXISTS:rankfold_cuda> $<TARGET_NAME_IF_EXISTS:rankfold_mpi>)
 include(Install)
 if(RANKFOLD_TESTS)
   enable_testing()

@@ -11,10 +11,14 @@ function(find_libraries_in target)
 endfunction()
 
 find_libraries_in(rankfold $ORIGIN/rankfold)
-find_libraries_in(rankfold_cli $ORIGIN/../lib $ORIGIN/../lib/rankfold $ORIGIN/../${CMAKE_INSTALL_LIBDIR}
-                  $ORIGIN/../${CMAKE_INSTALL_LIBDIR}/rankfold)
 install(TARGETS rankfold EXPORT rankfold FILE_SET HEADERS)
-install(TARGETS rankfold_cli)
+foreach(program rankfold_cli rankfold_mpi)
+  if(TARGET ${program})
+    find_libraries_in(${program} $ORIGIN/../lib $ORIGIN/../lib/rankfold $ORIGIN/../${CMAKE_INSTALL_LIBDIR}
+                      $ORIGIN/../${CMAKE_INSTALL_LIBDIR}/rankfold)
+    install(TARGETS ${program})
+  endif()
+endforeach()
 if(RANKFOLD_HAS_CUDA)
   # The first is where NVIDIA's wheels are, seen from ours.
   find_libraries_in(rankfold_cuda $ORIGIN/../../nvidia/cu13/lib /usr/local/cuda/lib64)

@@ -1,5 +1,6 @@
 rankfold_library(base
-  SOURCES base/buffer.cpp base/column_means.cpp base/csr.cpp base/given_arrays.cpp base/matrix_samples.cpp
+  SOURCES base/buffer.cpp base/column_means.cpp base/csr.cpp base/gather.cpp base/given_arrays.cpp
+          base/mapped_memory.cpp base/matrix_parts.cpp base/matrix_samples.cpp
           base/memory_budget.cpp base/parallel.cpp base/small_algebra.cpp base/host_matrix.cpp base/team_size.cpp
   PUBLIC fmt::fmt OpenMP::OpenMP_CXX
   PRIVATE LAPACK::LAPACK)
@@ -16,28 +17,30 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS text/stop-words-e
 file(READ text/stop-words-english.txt stop_words)
 file(CONFIGURE OUTPUT generated/stop_words_english.inc CONTENT "R\"(${stop_words})\"\n")
 rankfold_library(text
-  SOURCES text/ascii_scan.cpp text/counts.cpp text/document_counter.cpp text/known_terms.cpp text/ranks.cpp
-          text/stems.cpp text/stop_words.cpp text/term_limits.cpp text/term_table.cpp text/tokenizer.cpp
-          text/unicode_words.cpp text/vectorize.cpp
-          text/vocabulary.cpp text/weighting.cpp
+  SOURCES text/ascii_scan.cpp text/batch_vectorizer.cpp text/counts.cpp text/document_counter.cpp text/known_terms.cpp
+          text/ranks.cpp text/stems.cpp text/stop_words.cpp text/term_limits.cpp text/term_runs.cpp text/term_table.cpp
+          text/tokenizer.cpp text/unicode_words.cpp text/vectorize.cpp text/vocabulary.cpp text/weighting.cpp
   PUBLIC rankfold_base
   PRIVATE rankfold_highway hwy::hwy_contrib ICU::uc tsl::robin_map ${STEMMER_LIBRARY})
 target_include_directories(rankfold_text PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_subdirectory(io)
 
-rankfold_library(operators SOURCES operators/compact_terms.cpp PUBLIC rankfold_api)
+rankfold_library(operators
+  SOURCES operators/compact_terms.cpp operators/panel_operator.cpp operators/panels.cpp operators/split_backend.cpp
+  PUBLIC rankfold_api)
 
 rankfold_library(solvers
   SOURCES solvers/exact_svd.cpp solvers/lanczos.cpp solvers/nmf.cpp solvers/nmf_descent.cpp solvers/nmf_objective.cpp
-          solvers/nmf_starts.cpp solvers/orthonormalize.cpp solvers/svd.cpp solvers/triplets.cpp
+          solvers/nmf_starts.cpp solvers/online_nmf.cpp solvers/orthonormalize.cpp solvers/svd.cpp solvers/triplets.cpp
   PUBLIC rankfold_operators)
 
 add_subdirectory(topics)
 
 rankfold_library(runtime
   SOURCES runtime/compress.cpp runtime/devices.cpp runtime/fit_nmf.cpp runtime/fit_svd.cpp runtime/gpu_module.cpp
-          runtime/precise_error.cpp runtime/spot_check.cpp runtime/transform.cpp runtime/verify.cpp
+          runtime/panel_plan.cpp runtime/precise_error.cpp runtime/problem.cpp runtime/spot_check.cpp
+          runtime/transform.cpp runtime/update_nmf.cpp runtime/verify.cpp
   PUBLIC rankfold_solvers
   PRIVATE rankfold_cpu rankfold_reference rankfold_topics ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime/gpu_module.cpp PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")

@@ -5,7 +5,7 @@
  * - Every struct begins with its own size, so that later versions can add fields. Fill an options struct with
  *   its _init function, and set `size` in a struct that the library fills.
  * - A context serves one thread at a time. Corpora, matrices and models never change, so threads may share
- * them.
+ *   them.
  * - A pointer into a handle lasts as long as the handle. Every _free function accepts NULL.
  * - Strings are UTF-8. The rows of a matrix are documents, and its columns are terms.
  */
@@ -44,6 +44,7 @@ RANKFOLD_API const char* rankfold_version(void);
 /* Contexts and devices */
 
 typedef struct rankfold_context rankfold_context;
+typedef struct rankfold_group rankfold_group;
 
 typedef struct rankfold_context_options {
   size_t size;
@@ -56,9 +57,13 @@ typedef struct rankfold_context_options {
   int (*on_progress)(void* user, const char* phase, int64_t done, int64_t total);
   void (*on_warning)(void* user, const char* message);
   void* user;
-  /* The most bytes that the process may hold. A step that would need more is refused, as it is with 0 when
-   * the machine or the cgroup lacks the room. */
+  /* The most bytes that the process may hold, or 0 for what the machine or the cgroup allows. A step that would
+   * need more works through scratch files if it can, and is refused if not. */
   int64_t memory;
+  /* The folder for those files. By default TMPDIR, or else /var/tmp. */
+  const char* scratch;
+  /* NULL, or the processes that share the work: see scaling.h. */
+  const rankfold_group* group;
 } rankfold_context_options;
 
 RANKFOLD_API void rankfold_context_options_init(rankfold_context_options* options, size_t size);
@@ -80,15 +85,15 @@ typedef struct rankfold_corpus rankfold_corpus;
 /* Each string may be NULL, for its default. An option that does not suit the input is an error. */
 typedef struct rankfold_read_options {
   size_t size;
-  /* "txt", "jsonl", "npy" or "npz". By default the file's name decides. */
+  /* As --format takes it, such as "csv" or "mtx". By default the file's name decides. */
   const char* format;
   /* Text: any name that ICU knows. UTF-8 by default. */
   const char* encoding;
-  /* JSON Lines: "text" by default. */
+  /* JSON and tables: by default the obvious one. */
   const char* text_field;
-  /* JSON Lines: by default "id", or the line number where there is none. */
+  /* JSON and tables: by default "id", or the record's number where there is none. */
   const char* id_field;
-  /* Matrices: the path of a file with a term per line. */
+  /* Matrices: the path of a file with a term per line. By default any that lies beside the matrix. */
   const char* vocabulary;
   /* Matrices: nonzero if the file's rows are terms. */
   int32_t transpose;
@@ -102,7 +107,7 @@ RANKFOLD_API int rankfold_names_matrix(const char* path, const char* format);
 
 RANKFOLD_API void rankfold_read_options_init(rankfold_read_options* options, size_t size);
 
-/* A folder, a .txt or .jsonl file, plain or compressed, or "-" for standard input. `options` may be NULL. */
+/* Any text input of docs/input.md, or "-" for standard input. `options` may be NULL. */
 RANKFOLD_API rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path,
                                                   const rankfold_read_options* options,
                                                   rankfold_corpus** corpus);
@@ -214,11 +219,11 @@ RANKFOLD_API rankfold_status rankfold_matrix_from_arrays(rankfold_context* conte
                                                          rankfold_matrix** matrix);
 
 /* The layout is RANKFOLD_CSR, with 64-bit offsets and ascending 32-bit indices, or RANKFOLD_ROW_MAJOR. The
- * arrays are in host memory, so this copies a matrix that is on a GPU. */
+ * arrays are in host memory, so this copies a matrix that is on a GPU or in files. */
 RANKFOLD_API rankfold_status rankfold_matrix_get_arrays(const rankfold_matrix* matrix,
                                                         rankfold_arrays* arrays);
 
-/* A dense .npy file, or a sparse .npz file as SciPy or rankfold saves it. `options` may be NULL. */
+/* Any matrix input of docs/input.md. `options` may be NULL. */
 RANKFOLD_API rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path,
                                                   const rankfold_read_options* options,
                                                   rankfold_matrix** matrix);
@@ -235,7 +240,7 @@ RANKFOLD_API rankfold_status rankfold_matrix_weigh(rankfold_context* context, co
 /* NULL if the column has no name. */
 RANKFOLD_API const char* rankfold_matrix_term(const rankfold_matrix* matrix, int64_t column);
 
-/* Writes .npz or .mtx. With NULL for `matrix` it only checks that `path` could be written. */
+/* Writes .npz, .mtx or, for a name that ends with "/" or ".shards", a folder of shards. With NULL for `matrix` it only checks that `path` could be written. */
 RANKFOLD_API rankfold_status rankfold_matrix_save(rankfold_context* context, const rankfold_matrix* matrix,
                                                   const char* path);
 RANKFOLD_API void rankfold_matrix_free(rankfold_matrix* matrix);
@@ -317,6 +322,10 @@ typedef struct rankfold_svd_options {
   double energy;
   /* Randomized: terms x (k or more), in place of a Gaussian sketch. */
   const rankfold_matrix* sketch;
+  /* NULL, or an earlier model to start from. Its terms are matched by name, and its k may differ. */
+  const rankfold_model* warm_start;
+  /* NULL, or a folder in which the solve keeps its state, and from which the same call resumes. */
+  const char* checkpoint;
 } rankfold_svd_options;
 
 RANKFOLD_API void rankfold_svd_options_init(rankfold_svd_options* options, size_t size);
@@ -363,6 +372,9 @@ typedef struct rankfold_nmf_options {
   double alpha_w;
   double alpha_h;
   double l1_ratio;
+  /* As for the SVD. The model must be NMF's. */
+  const rankfold_model* warm_start;
+  const char* checkpoint;
 } rankfold_nmf_options;
 
 RANKFOLD_API void rankfold_nmf_options_init(rankfold_nmf_options* options, size_t size);
@@ -425,6 +437,9 @@ typedef struct rankfold_model_info {
   /* For rankfold_model_create only: NULL, or the columns' names, each followed by a NUL, and their length. */
   const char* term_names;
   size_t term_bytes;
+  /* NMF: k x k numbers that stand for the documents seen so far in rankfold_nmf_update, or NULL. */
+  const double* memory;
+  int64_t documents_seen;
 } rankfold_model_info;
 
 RANKFOLD_API rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_model_info* info);
@@ -608,5 +623,8 @@ RANKFOLD_API rankfold_status rankfold_bench(rankfold_context* context, const ran
 
 /* Reading a model: its topics, search, reports, and the choice of k. */
 #include "topics.h"
+
+/* Corpora that are larger than memory or than one machine, or that grow. */
+#include "scaling.h"
 
 #endif

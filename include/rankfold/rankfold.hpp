@@ -93,6 +93,13 @@ class Matrix : public Owner<rankfold_matrix, rankfold_matrix_free> {
     return result;
   }
 
+  [[nodiscard]] rankfold_shape shape() const {
+    rankfold_shape result{};
+    result.size = sizeof result;
+    check(rankfold_matrix_get_shape(get(), &result));
+    return result;
+  }
+
   /// Of a transform that ran on the GPU that held its input.
   [[nodiscard]] rankfold_gpu_array gpu_array() const {
     rankfold_gpu_array result{};
@@ -226,6 +233,20 @@ class Context : public Owner<rankfold_context, rankfold_context_free> {
     return Matrix(rankfold_vectorize, get(), corpus.get(), &options);
   }
 
+  rankfold_shape vectorize_to_shards(const Path& input, const Path& folder, const ReadOptions& reading = {},
+                                     const TextOptions& text = {}) const {
+    rankfold_shape shape{};
+    shape.size = sizeof shape;
+    check(rankfold_vectorize_to_shards(get(), input.c_str(), &reading, &text, folder.c_str(), &shape));
+    return shape;
+  }
+
+  [[nodiscard]] Matrix join(const Matrix& own) const { return Matrix(rankfold_matrix_join, get(), own.get()); }
+
+  [[nodiscard]] Model gather(const Model& model, const Matrix& matrix = {}) const {
+    return Model(rankfold_model_gather, get(), model.get(), matrix.get());
+  }
+
   [[nodiscard]] Matrix limit_terms(const Matrix& counts, const TermLimits& limits) const {
     return Matrix(rankfold_matrix_limit_terms, get(), counts.get(), &limits);
   }
@@ -243,6 +264,14 @@ class Context : public Owner<rankfold_context, rankfold_context_free> {
   [[nodiscard]] Model nmf(const Matrix& matrix, std::int64_t k, NmfOptions options = {}) const {
     options.k = k;
     return Model(rankfold_nmf, get(), matrix.get(), &options);
+  }
+
+  /// It takes k and the loss from the model.
+  [[nodiscard]] Model update(const Model& model, const Matrix& batch, bool is_weighted = false,
+                             NmfOptions options = {}) const {
+    options.k = model.info().k;
+    options.loss = model.info().loss_function;
+    return Model(rankfold_nmf_update, get(), model.get(), batch.get(), is_weighted ? 1 : 0, &options);
   }
 
   /// For each topic, its strongest terms of that sign.

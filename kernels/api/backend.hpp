@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "api/block.hpp"
 #include "api/factor_step.hpp"
 #include "api/gaussian.hpp"
+#include "base/group.hpp"
 #include "base/matrix_view.hpp"
 #include "base/remote_matrix.hpp"
 #include "base/small_algebra.hpp"
@@ -30,6 +32,25 @@ class MatrixRows {
   Index rows_;
   Index cols_;
   Index nonzeros_;
+};
+
+/// Brings sparse matrices from the host to an accelerator, each while the one before it is in use.
+template <class T>
+class MatrixFeed {
+ public:
+  MatrixFeed() = default;
+  virtual ~MatrixFeed() = default;
+  MatrixFeed(const MatrixFeed&) = delete;
+  MatrixFeed& operator=(const MatrixFeed&) = delete;
+
+  /// A copy in pinned memory, from which the accelerator can read directly. It lasts as long as the feed.
+  virtual CsrView<T> pin(const CsrView<T>& matrix) = 0;
+
+  /// Starts to move a matrix. At most one may be waiting to be taken.
+  virtual void request(const CsrView<T>& matrix) = 0;
+
+  /// The matrix that was requested, until the next call.
+  virtual const MatrixRows<T>& take() = 0;
 };
 
 /// What a solve will ask of its back end.
@@ -78,8 +99,12 @@ class Backend {
   /// The number of Lanczos vectors that this device does best to multiply at once when `rank` are wanted.
   [[nodiscard]] virtual Index lanczos_width(Index rank, bool dense) const = 0;
 
+  /// The memory that a solve needs, and what this device can still give.
+  [[nodiscard]] virtual double bytes_for(const Workload& workload) = 0;
+  [[nodiscard]] virtual Index spare_bytes() = 0;
+
   /// Refuses a solve that cannot fit, and sets aside the scratch memory for one that can.
-  virtual void reserve(const Workload& /*workload*/) {}
+  virtual void reserve(const Workload& workload) = 0;
 
   /// For measurements: waits for queued work, and returns the bytes in use on an accelerator.
   virtual Index settle() { return 0; }
@@ -87,6 +112,15 @@ class Backend {
   // Memory. Host arrays are packed and row-major.
 
   virtual Block<T> allocate(Index rows, Index cols) = 0;
+
+  /// A block with a row for each document, and one whose memory is a file if this device can use that.
+  virtual Block<T> allocate_documents(Index rows, Index cols) { return allocate(rows, cols); }
+  virtual Block<T> allocate_in_file(Index rows, Index cols) { return allocate(rows, cols); }
+
+  /// Visits the rows that this process holds, in runs that fit in memory.
+  using SlabVisitor = std::function<void(BlockView<T> slab, Index first_row)>;
+  virtual void visit_slabs(BlockView<T> block, const SlabVisitor& visit) { visit(block, 0); }
+
   virtual void upload(const T* host, BlockView<T> block) = 0;
   virtual void download(BlockView<T> block, T* host) = 0;
   virtual void copy(BlockView<T> from, BlockView<T> to) = 0;
@@ -102,10 +136,24 @@ class Backend {
     throw Error(ErrorKind::internal, "this device holds no matrices of the caller's");
   }
 
+  /// For matrices of at most this size. Null if the device reads host memory itself.
+  virtual std::unique_ptr<MatrixFeed<T>> make_feed(Index /*rows*/, Index /*nonzeros*/) { return nullptr; }
+
+  /// Sums a whole allocation over the processes, from device to device. False, on all, if they cannot.
+  virtual bool sum_over(const Group& /*group*/, BlockView<T> /*block*/) { return false; }
+
   // S times tall.
 
   /// out = S · in.
   virtual void multiply(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> out) = 0;
+
+  /// out += S · in, for a sparse S. If `kl_factor` has rows, each entry is first divided by its fitted value,
+  /// as for UpdateRule::multiplicative_kl.
+  virtual void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor, BlockView<T> out) = 0;
+
+  /// The plain product in float64, added to packed rows on the host that are followed by kSpareSums.
+  static constexpr Index kSpareSums = 64;
+  virtual void add_precise_product(const MatrixRows<T>& s, BlockView<T> in, double* sums) = 0;
 
   /// out = Sᵀ · S · in.
   virtual void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, BlockView<T> in,
@@ -118,6 +166,9 @@ class Backend {
   /// Takes the step and returns the part of the loss that needs S: ⟨S · fixed, plain⟩ after it or, for KL,
   /// Σ x · (log(x / fitted x) - 1) before it.
   virtual double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) = 0;
+
+  /// The same from the products S · fixed, for the rules other than KL's. It needs no `fixed`.
+  virtual double update_from_products(BlockView<T> products, const FactorStep<T>& step) = 0;
 
   // Tall and dense.
 

@@ -18,11 +18,14 @@ struct BlockView {
   Index cols = 0;
   /// Elements from the start of one row to the start of the next.
   Index stride = 0;
+  /// Whether it is from Backend::allocate_documents and holds only this process's rows, though `rows` counts all.
+  bool is_split = false;
 
   [[nodiscard]] BlockView columns(Range range) const {
-    return {moved_by(range.begin), rows, range.size(), stride};
+    return {moved_by(range.begin), rows, range.size(), stride, is_split};
   }
   [[nodiscard]] BlockView leading_columns(Index count) const { return columns({0, count}); }
+  /// They count from the first that this process holds.
   [[nodiscard]] BlockView row_range(Range range) const {
     return {moved_by(range.begin * stride), range.size(), cols, stride};
   }

@@ -12,8 +12,7 @@ namespace rankfold {
 /// What one sweep does to a row f of the factor, where p is its row of S · fixed and G is `gram`.
 enum class UpdateRule {
   /// Exact non-negative coordinate descent, in order: f[j] = max(0, f[j] + (p - linear - G f)[j] / G(j, j)).
-  /// A
-  /// coordinate with G(j, j) = 0 keeps its value, so that a topic can come back to life.
+  /// A coordinate with G(j, j) = 0 keeps its value, so that a topic can come back to life.
   hals,
   /// Lee and Seung's: f = max(floor, f · p / (linear + G f)).
   multiplicative,
@@ -46,6 +45,18 @@ struct FactorStep {
   double floor = 0;
   /// Whether the result is wanted. For KL it takes a logarithm per entry, and on a GPU a wait.
   bool measures = true;
+
+  /// The factor that add_product needs for this rule.
+  [[nodiscard]] BlockView<T> kl_factor() const {
+    return rule == UpdateRule::multiplicative_kl ? ahead : BlockView<T>();
+  }
+
+  /// This step for update_from_products. Given its products, KL's rule is the other multiplicative one.
+  [[nodiscard]] FactorStep given_products() const {
+    FactorStep step = *this;
+    if (rule == UpdateRule::multiplicative_kl) step.rule = UpdateRule::multiplicative;
+    return step;
+  }
 
   /// 1 / G(j, j), or 0 for a coordinate that HALS leaves alone.
   [[nodiscard]] std::vector<T> step_sizes() const {

@@ -13,6 +13,8 @@ namespace rankfold {
 struct RandomStream {
   std::uint64_t seed = 0;
   std::uint32_t draw = 0;
+  /// The row of that matrix at which a block begins.
+  Index first_row = 0;
 
   /// This stream, after which the object moves on to a fresh one.
   RandomStream next() { return {seed, draw++}; }
@@ -25,6 +27,7 @@ inline constexpr Index kGaussianGroup = 4;
 template <class T>
 R123_CUDA_DEVICE void write_gaussian_group(RandomStream stream, Index row, Index group, Index cols,
                                            T* entries) {
+  row += stream.first_row;
   const philox4x32_ctr_t counter = {{static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(row >> 32),
                                      static_cast<std::uint32_t>(group), stream.draw}};
   const philox4x32_key_t key = {

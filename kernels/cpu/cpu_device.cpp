@@ -22,10 +22,14 @@ template <class T>
 class RowShares {
  public:
   RowShares(const MatrixRows<T>& s, Index width, Index row_cost, Index per_thread)
-      : s_(s), row_cost_(row_cost) {
-    const Index work = (s.nonzeros() + row_cost * s.rows()) * std::max<Index>(width, 16);
-    count_ = thread_count() == 1 ? 1 : std::clamp<Index>(work / kWorkGrain, 1, per_thread * thread_count());
-  }
+      : offsets_(as_dense(s) != nullptr ? std::span<const Index>() : host_csr(s).row_offsets()),
+        rows_(s.rows()),
+        row_cost_(row_cost),
+        count_(count_for(s.nonzeros() + row_cost * s.rows(), width, per_thread)) {}
+
+  /// For rows without entries.
+  RowShares(Index rows, Index width, Index row_cost)
+      : rows_(rows), row_cost_(row_cost), count_(count_for(row_cost * rows, width, 1)) {}
 
   [[nodiscard]] Index count() const { return count_; }
 
@@ -33,14 +37,18 @@ class RowShares {
   template <class Body>
   void run(const Body& body) const {
     parallel_for(count_, [&](Index task) {
-      body(task, as_dense(s_) != nullptr
-                     ? even_share(s_.rows(), task, count_)
-                     : weighted_share(host_csr(s_).row_offsets(), row_cost_, task, count_));
+      body(task, offsets_.empty() ? even_share(rows_, task, count_) : weighted_share(offsets_, row_cost_, task, count_));
     });
   }
 
  private:
-  const MatrixRows<T>& s_;
+  static Index count_for(Index cost, Index width, Index per_thread) {
+    const Index work = cost * std::max<Index>(width, 16);
+    return thread_count() == 1 ? 1 : std::clamp<Index>(work / kWorkGrain, 1, per_thread * thread_count());
+  }
+
+  std::span<const Index> offsets_;
+  Index rows_;
   Index row_cost_;
   Index count_;
 };
@@ -85,6 +93,21 @@ class CpuBackend final : public HostBackend<T> {
     if (const DenseRows<T>* dense = as_dense(s)) return dense->multiply(unwrap(in), unwrap(out));
     RowShares(s, in.cols, kRowCost, kSharesPerThread).run([&](Index /*share*/, Range rows) {
       simd_.multiply(host_csr(s), rows, unwrap(in), unwrap(out).row_range(rows));
+    });
+  }
+
+  void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor, BlockView<T> out) override {
+    RowShares(s, in.cols, kRowCost, kSharesPerThread).run([&](Index /*share*/, Range rows) {
+      const Strided<T> sums = unwrap(out).row_range(rows);
+      kl_factor.rows > 0 ? simd_.add_kl_product(host_csr(s), rows, unwrap(in), unwrap(kl_factor), sums)
+                         : simd_.add_product(host_csr(s), rows, unwrap(in), sums);
+    });
+  }
+
+  void add_precise_product(const MatrixRows<T>& s, BlockView<T> in, double* sums) override {
+    const Strided<double> out{sums, s.rows(), in.cols, in.cols};
+    RowShares(s, in.cols, kRowCost, kSharesPerThread).run([&](Index /*share*/, Range rows) {
+      simd_.add_precise_product(host_csr(s), rows, unwrap(in), out.row_range(rows));
     });
   }
 
@@ -142,34 +165,17 @@ class CpuBackend final : public HostBackend<T> {
   }
 
   double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
-    const Index rank = step.fixed.cols;
-    const SmallMatrix none;
-    PaddedMatrix<T> weights(step.rule == UpdateRule::multiplicative_kl ? none : step.gram);
-    PaddedMatrix<T> new_weights(step.rule == UpdateRule::hals ? rank : 0, kCoordinateGroup);
-    PaddedMatrix<T> vectors(3, rank);
-    FactorPlan<T> plan{.step = step,
-                       .linear = vectors.view().row(0),
-                       .weights = weights.view(),
-                       .new_weights = new_weights.view(),
-                       .step_sizes = vectors.view().row(1),
-                       .diagonal = vectors.view().row(2)};
-    std::ranges::copy(step.linear, vectors.view().row(0));
-    std::ranges::copy(step.step_sizes(), vectors.view().row(1));
-    for (Index j = 0; j < rank; ++j) vectors.view().row(2)[j] = static_cast<T>(step.gram(j, j));
-    if (step.rule == UpdateRule::hals) arrange_for_hals(plan);
     if (as_dense(s) != nullptr) {
-      plan.products = unwrap(scratch(s.rows(), rank));
-      multiply(s, step.fixed, wrap(plan.products));
-    } else {
-      plan.s = host_csr(s);
+      const BlockView<T> products = scratch(s.rows(), step.fixed.cols);
+      multiply(s, step.fixed, products);
+      return update_from_products(products, step);
     }
+    return update(RowShares(s, step.plain.cols, row_cost(step), kSharesPerThread), {.step = step, .s = host_csr(s)});
+  }
 
-    const Index sweep_cost =
-        step.rule == UpdateRule::multiplicative_kl ? 0 : std::min(step.sweeps, 8) * rank / 8;
-    const RowShares shares(s, rank, 2 * kRowCost + sweep_cost, kSharesPerThread);
-    std::vector<double> parts(shares.count());
-    shares.run([&](Index share, Range rows) { parts[share] = simd_.update_factor(plan, rows); });
-    return std::accumulate(parts.begin(), parts.end(), 0.0);
+  double update_from_products(BlockView<T> products, const FactorStep<T>& step) override {
+    return update(RowShares<T>(products.rows, products.cols, row_cost(step)),
+                  {.step = step, .products = unwrap(products)});
   }
 
   void copy(BlockView<T> from, BlockView<T> to) override {
@@ -244,6 +250,34 @@ class CpuBackend final : public HostBackend<T> {
   }
 
  private:
+  static Index row_cost(const FactorStep<T>& step) {
+    const bool is_kl = step.rule == UpdateRule::multiplicative_kl;
+    return 2 * kRowCost + (is_kl ? 0 : std::min(step.sweeps, 8) * step.plain.cols / 8);
+  }
+
+  /// Completes the plan, which has its step and its matrix or products, and carries it out.
+  double update(const RowShares<T>& shares, FactorPlan<T> plan) {
+    const FactorStep<T>& step = plan.step;
+    const Index rank = step.plain.cols;
+    const SmallMatrix none;
+    PaddedMatrix<T> weights(step.rule == UpdateRule::multiplicative_kl ? none : step.gram);
+    PaddedMatrix<T> new_weights(step.rule == UpdateRule::hals ? rank : 0, kCoordinateGroup);
+    PaddedMatrix<T> vectors(3, rank);
+    plan.weights = weights.view();
+    plan.new_weights = new_weights.view();
+    plan.linear = vectors.view().row(0);
+    plan.step_sizes = vectors.view().row(1);
+    plan.diagonal = vectors.view().row(2);
+    std::ranges::copy(step.linear, vectors.view().row(0));
+    std::ranges::copy(step.step_sizes(), vectors.view().row(1));
+    for (Index j = 0; j < rank; ++j) vectors.view().row(2)[j] = static_cast<T>(step.gram(j, j));
+    if (step.rule == UpdateRule::hals) arrange_for_hals(plan);
+
+    std::vector<double> parts(shares.count());
+    shares.run([&](Index share, Range rows) { parts[share] = simd_.update_factor(plan, rows); });
+    return std::accumulate(parts.begin(), parts.end(), 0.0);
+  }
+
   static std::vector<double> column_sums(const Strided<double>& parts) {
     std::vector<double> sums(parts.cols);
     for (Index i = 0; i < parts.rows; ++i) {

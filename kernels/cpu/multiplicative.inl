@@ -5,22 +5,28 @@
 template <class T>
 class KlProduct {
  public:
-  /// A panel ends once it holds this many entries.
-  static constexpr Index kPanelEntries = 512;
+  KlProduct(const CsrView<T>& s, const Strided<T>& fixed, bool measures)
+      : s_(s), fixed_(fixed), measures_(measures) {}
 
-  explicit KlProduct(const FactorPlan<T>& plan) : plan_(plan), fixed_(unwrap(plan.step.fixed)) {}
+  /// The first of these rows that make a panel, which ends once it holds a few hundred entries.
+  [[nodiscard]] HWY_INLINE Range panel_of(Range rows) const {
+    constexpr Index kPanelEntries = 512;
+    Index end = std::min(rows.begin + kFactorPanelRows, rows.end);
+    while (s_.offsets[end - 1] - s_.offsets[rows.begin] >= kPanelEntries) --end;
+    return {rows.begin, end};
+  }
 
   /// Returns the rows' part of the loss. The padding of `factors` must be zero.
   HWY_INLINE double compute(Range rows, const Strided<T>& factors, const Strided<T>& products) {
-    const Index first = plan_.s.offsets[rows.begin];
-    for (Index i = 0; i <= rows.size(); ++i) offsets_[i] = plan_.s.offsets[rows.begin + i] - first;
+    const Index first = s_.offsets[rows.begin];
+    for (Index i = 0; i <= rows.size(); ++i) offsets_[i] = s_.offsets[rows.begin + i] - first;
     const Index count = offsets_[rows.size()];
     const Index padded = round_up(count, PaddedMatrix<T>::kPadding);
     ratios_.assign(padded, kLeastDivisor<T>);
-    const CsrView<T> ratios{rows.size(), plan_.s.cols, offsets_.data(), plan_.s.columns + first,
+    const CsrView<T> ratios{rows.size(), s_.cols, offsets_.data(), s_.columns + first,
                             ratios_.data()};
     add_fitted_values(ratios, factors);
-    const double loss = divide(plan_.s.values + first, count);
+    const double loss = divide(s_.values + first, count);
     multiply(ratios, {0, rows.size()}, fixed_, products);
     return loss;
   }
@@ -59,7 +65,7 @@ class KlProduct {
       const auto ratio = hn::Clamp(hn::Div(value, hn::LoadU(d, ratios_.data() + at)),
                                    hn::Set(d, kLeastDivisor<T>), hn::Set(d, kLargestRatio<T>));
       hn::StoreU(ratio, d, ratios_.data() + at);
-      if (!plan_.step.measures) continue;
+      if (!measures_) continue;
       sums = hn::MulAdd(value, hn::Sub(hn::Log(d, ratio), hn::Set(d, 1)), sums);
       if (at + kStep >= count || at / kStep % 16 == 15) {
         loss += hn::GetLane(hn::SumOfLanes(d, sums));
@@ -69,11 +75,29 @@ class KlProduct {
     return loss;
   }
 
-  const FactorPlan<T>& plan_;
+  CsrView<T> s_;
   Strided<T> fixed_;
+  bool measures_;
   std::array<Index, kFactorPanelRows + 1> offsets_{};
   std::vector<T> ratios_;
 };
+
+template <class T>
+void add_kl_product(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& factor,
+                    const Strided<T>& out) {
+  PaddedMatrix<T> padded_factor(kFactorPanelRows, in.cols);
+  PaddedMatrix<T> products(kFactorPanelRows, in.cols);
+  KlProduct<T> kl(s, in, false);
+  for (Range panel{rows.begin, rows.begin}; panel.end < rows.end;) {
+    panel = kl.panel_of({panel.end, rows.end});
+    copy_panel(factor.row_range(panel), padded_factor.view(), panel.size());
+    kl.compute(panel, padded_factor.view(), products.view());
+    for (Index i = 0; i < panel.size(); ++i) {
+      T* sums = out.row(panel.begin - rows.begin + i);
+      std::transform(sums, sums + in.cols, products.view().row(i), sums, std::plus<>());
+    }
+  }
+}
 
 /// The sweeps, in place. `coupling` is scratch of the same shape.
 template <class T>

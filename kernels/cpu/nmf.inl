@@ -5,7 +5,7 @@
 template <class T>
 HWY_INLINE double finish_panel(const FactorStep<T>& step, Range rows, const Strided<T> products,
                                const Strided<T> updated) {
-  const Index rank = step.fixed.cols;
+  const Index rank = step.plain.cols;
   const Strided<T> plain = unwrap(step.plain).row_range(rows);
   const Strided<T> ahead = unwrap(step.ahead).row_range(rows);
   double cross = 0;
@@ -37,18 +37,16 @@ double update_factor(const FactorPlan<T>& plan, Range rows) {
   const bool is_kl = step.rule == UpdateRule::multiplicative_kl;
   // The padding of these stays zero, so it adds nothing to any sum.
   const Index height = std::min(kFactorPanelRows, rows.size());
-  PaddedMatrix<T> products(height, step.fixed.cols);
-  PaddedMatrix<T> updated(height, step.fixed.cols);
-  PaddedMatrix<T> coupling(step.rule == UpdateRule::multiplicative ? height : 0, step.fixed.cols);
+  PaddedMatrix<T> products(height, step.plain.cols);
+  PaddedMatrix<T> updated(height, step.plain.cols);
+  PaddedMatrix<T> coupling(step.rule == UpdateRule::multiplicative ? height : 0, step.plain.cols);
   std::optional<HalsPanel<T>> hals;
   if (step.rule == UpdateRule::hals) hals.emplace(plan);
-  KlProduct<T> kl(plan);
+  KlProduct<T> kl(plan.s, unwrap(step.fixed), step.measures);
   double result = 0;
   for (Range panel{rows.begin, rows.begin}; panel.end < rows.end;) {
-    panel = {panel.end, std::min(panel.end + kFactorPanelRows, rows.end)};
-    while (is_kl &&
-           plan.s.offsets[panel.end - 1] - plan.s.offsets[panel.begin] >= KlProduct<T>::kPanelEntries)
-      --panel.end;
+    panel = is_kl ? kl.panel_of({panel.end, rows.end})
+                  : Range{panel.end, std::min(panel.end + kFactorPanelRows, rows.end)};
     const Strided<T> start = unwrap(step.ahead).row_range(panel);
     const Strided<T> factors = updated.view().row_range({0, panel.size()});
     if (step.rule != UpdateRule::hals || step.sweeps == 0) copy_panel(start, factors, panel.size());

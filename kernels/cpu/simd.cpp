@@ -29,7 +29,7 @@ namespace {
 
 template <class T>
 SimdKernels<T> kernel_table() {
-  return {multiply<T, T>,   add_normal_product<T>, add_squared_residuals<T>,
+  return {multiply<T, T>, multiply<T, T, Write::add>, multiply<T, double, Write::add>, add_kl_product<T>,   add_normal_product<T>, add_squared_residuals<T>,
           update_factor<T>, add_gram<T>,           combine<T>,
           copy<T>};
 }

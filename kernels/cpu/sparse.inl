@@ -30,7 +30,7 @@ HWY_INLINE typename S::Vectors gather(const CsrView<T>& s, Range entries, const 
   return sums;
 }
 
-template <class T, class Sum>
+template <class T, class Sum, Write kMode = Write::replace>
 void multiply(const CsrView<T>& matrix, Range rows, const Strided<T>& in, const Strided<Sum>& out) {
   for_each_strip<Sum, kSparseVectors>(in.cols, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
     // Local copies, which the compiler knows that vector stores cannot change.
@@ -38,8 +38,10 @@ void multiply(const CsrView<T>& matrix, Range rows, const Strided<T>& in, const 
     const Strided<T> source = in;
     const Strided<Sum> target = out;
     for (Index i = rows.begin; i < rows.end; ++i) {
-      S::store_leading(gather<S>(s, s.row(i), source.data + first, source.stride), source.cols - first,
-                       target.row(i - rows.begin) + first);
+      Sum* place = target.row(i - rows.begin) + first;
+      typename S::Vectors sums = gather<S>(s, s.row(i), source.data + first, source.stride);
+      if constexpr (kMode == Write::add) S::add(S::load(place), sums);
+      S::store_leading(sums, source.cols - first, place);
     }
   });
 }

@@ -14,7 +14,7 @@ endif()
 
 add_library(rankfold_cuda MODULE
   caller_matrix.cu canonical_form.cu cuda_backend.cpp cuda_device.cpp dense.cu dense_rows.cu device_csr.cu
-  factorizations.cpp gpu.cpp nmf.cu memory.cpp sparse.cu transfers.cpp)
+  factorizations.cpp feed.cpp gpu.cpp memory.cpp nmf.cu peers.cpp sparse.cu transfers.cpp)
 # It uses only the headers of api/ and base/, so it links nothing of ours.
 target_include_directories(rankfold_cuda PRIVATE platform ${RANKFOLD_ROOT}/kernels ${RANKFOLD_ROOT}/src)
 target_compile_options(rankfold_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")

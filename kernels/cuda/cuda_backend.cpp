@@ -5,6 +5,7 @@
 #include "cuda/dense.hpp"
 #include "cuda/dense_rows.hpp"
 #include "cuda/factorizations.hpp"
+#include "cuda/feed.hpp"
 #include "cuda/nmf.hpp"
 #include "cuda/sparse.hpp"
 
@@ -60,9 +61,7 @@ class CudaBackend final : public Backend<T> {
     return rank <= 16 && !dense ? 16 : 32;
   }
 
-  void reserve(const Workload& work) override {
-    if (!work.dense) require_few_enough(work.nonzeros);
-    const auto plan = scratch_plan<T>(workspace_, work);
+  [[nodiscard]] double bytes_for(const Workload& work) override {
     const Index blocks =
         (work.block_elements + 2 * (work.rows + work.cols) * (row_stride<T>(work.rank) - work.rank)) *
         kBytes<T>;
@@ -74,9 +73,16 @@ class CudaBackend final : public Backend<T> {
     if (work.is_held)
       total -= work.dense ? work.nonzeros * kBytes<T> : DeviceCsr<T>::bytes(work.rows, work.nonzeros);
     if (work.is_uploaded) total = blocks;
-    for (const auto& [scratch, bytes] : plan) total += bytes;
-    require_free_memory(total);
-    for (const auto& [scratch, bytes] : plan) scratch->template get<char>(bytes);
+    for (const auto& [scratch, bytes] : scratch_plan<T>(workspace_, work)) total += bytes;
+    return static_cast<double>(total);
+  }
+
+  [[nodiscard]] Index spare_bytes() override { return free_bytes(); }
+
+  void reserve(const Workload& work) override {
+    if (!work.dense) require_few_enough(work.nonzeros);
+    require_free_memory(static_cast<Index>(bytes_for(work)));
+    for (const auto& [scratch, bytes] : scratch_plan<T>(workspace_, work)) scratch->template get<char>(bytes);
   }
 
   Index settle() override {
@@ -105,14 +111,12 @@ class CudaBackend final : public Backend<T> {
 
   std::unique_ptr<MatrixRows<T>> upload_matrix(const AnyMatrixView& matrix, double scale) override {
     const Trace trace;
-
     if (is_dense(matrix)) return DenseRows<T>::upload(workspace_, matrix, scale);
     return std::make_unique<DeviceCsr<T>>(workspace_, matrix, scale);
   }
 
   std::unique_ptr<MatrixRows<T>> adopt_matrix(const RemoteMatrix& matrix, double scale) override {
     const Trace trace;
-
     const GivenArrays& arrays = matrix.arrays();
     if (!arrays.is_dense) return std::make_unique<DeviceCsr<T>>(workspace_.gpu, arrays, scale);
     DeviceArray<T> values = adopt_values<T>(workspace_.gpu, arrays, scale);
@@ -124,23 +128,43 @@ class CudaBackend final : public Backend<T> {
 
   std::unique_ptr<MatrixRows<T>> transpose(const MatrixRows<T>& s) override {
     const Trace trace;
-
     if (const DenseRows<T>* dense = as_dense(s)) return dense->transposed();
     return std::make_unique<DeviceCsr<T>>(workspace_, as_csr(s));
   }
 
+  std::unique_ptr<MatrixFeed<T>> make_feed(Index rows, Index nonzeros) override {
+    return cuda::make_feed<T>(workspace_.gpu, rows, nonzeros);
+  }
+
+  bool sum_over(const Group& group, BlockView<T> block) override {
+    const Trace trace;
+    const Gpu& gpu = workspace_.gpu;
+    if (!gpu.peers) gpu.peers.emplace(group);
+    // The padding of the rows goes along, so that it is one call.
+    return gpu.peers->sum(group, unwrap(block).data, block.rows * block.stride, gpu.stream);
+  }
+
   void multiply(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> out) override {
     const Trace trace;
-
     if (const DenseRows<T>* dense = as_dense(s))
       return dense->multiply(workspace_.gpu, unwrap(in), unwrap(out));
-    Sparse::multiply(workspace_, as_csr(s), unwrap(in), unwrap(out));
+    Sparse::multiply(workspace_, as_csr(s), unwrap(in), unwrap(out), Write::replace);
+  }
+
+  void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor, BlockView<T> out) override {
+    const Trace trace;
+    kl_factor.rows > 0 ? Sparse::add_kl_product(workspace_, as_csr(s), unwrap(in), unwrap(kl_factor), unwrap(out))
+                       : Sparse::multiply(workspace_, as_csr(s), unwrap(in), unwrap(out), Write::add);
+  }
+
+  void add_precise_product(const MatrixRows<T>& s, BlockView<T> in, double* sums) override {
+    const Trace trace;
+    Sparse::add_precise_product(workspace_, as_csr(s), unwrap(in), sums);
   }
 
   void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, BlockView<T> in,
                        BlockView<T> out) override {
     const Trace trace;
-
     const BlockView<T> image = wrap(scratch_block<T>(workspace_, s.rows(), in.cols));
     multiply(s, in, image);
     multiply(s_transposed, image, out);
@@ -149,7 +173,6 @@ class CudaBackend final : public Backend<T> {
   std::vector<double> squared_residuals(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> expected,
                                         const ColumnFit& fit) override {
     const Trace trace;
-
     if (const DenseRows<T>* dense = as_dense(s))
       return dense->squared_residuals(workspace_, unwrap(in), unwrap(expected), fit);
     return Sparse::squared_residuals(workspace_, as_csr(s), unwrap(in), unwrap(expected), fit);
@@ -157,30 +180,31 @@ class CudaBackend final : public Backend<T> {
 
   double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
     const Trace trace;
-
     const bool fused = step.rule == UpdateRule::multiplicative_kl ||
                        (workspace_.gpu.tuning.fused_nmf && as_dense(s) == nullptr);
     if (fused) return cuda::update_factor(workspace_, as_csr(s), step);
     const Strided<T> products = scratch_block<T>(workspace_, s.rows(), step.fixed.cols);
     multiply(s, step.fixed, wrap(products));
-    return cuda::update_factor(workspace_, products, step);
+    return update_from_products(wrap(products), step);
+  }
+
+  double update_from_products(BlockView<T> products, const FactorStep<T>& step) override {
+    const Trace trace;
+    return cuda::update_factor(workspace_, unwrap(products), step);
   }
 
   SmallMatrix gram(BlockView<T> left, BlockView<T> right) override {
     const Trace trace;
-
     return Dense::gram(workspace_, unwrap(left), unwrap(right));
   }
 
   void combine(BlockView<T> in, const SmallMatrix& weights, BlockView<T> out, Write mode) override {
     const Trace trace;
-
     Dense::combine(workspace_, unwrap(in), weights, unwrap(out), mode);
   }
 
   SmallMatrix householder_qr(BlockView<T> block) override {
     const Trace trace;
-
     return cuda::householder_qr(workspace_, unwrap(block));
   }
   SignedSquares signed_squares(BlockView<T> block) override {
@@ -193,12 +217,10 @@ class CudaBackend final : public Backend<T> {
 
   std::optional<SmallMatrix> cholesky(const SmallMatrix& matrix) override {
     const Trace trace;
-
     return cuda::cholesky(workspace_, matrix);
   }
   SymmetricEigen symmetric_eigen(const SmallMatrix& matrix) override {
     const Trace trace;
-
     return cuda::symmetric_eigen(workspace_, matrix);
   }
 

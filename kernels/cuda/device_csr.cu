@@ -29,8 +29,7 @@ struct CountPieces {
   int piece_length;
 
   __host__ __device__ int operator()(Index row) const {
-    const int length = row < rows ? offsets[row + 1] - offsets[row] : 0;
-    return length > piece_length ? (length + piece_length - 1) / piece_length : 0;
+    return pieces_of(row < rows ? offsets[row + 1] - offsets[row] : 0, piece_length);
   }
 };
 
@@ -94,6 +93,16 @@ DeviceCsr<T>::DeviceCsr(const Gpu& gpu, const GivenArrays& matrix, double scale)
 }
 
 template <class T>
+DeviceCsr<T>::DeviceCsr(const CsrArrays<T>& arrays, Index cols, Index nonzeros)
+    : MatrixRows<T>(arrays.rows, cols, nonzeros),
+      offsets_(DeviceArray<int>::borrowed(arrays.offsets)),
+      columns_(DeviceArray<int>::borrowed(arrays.columns)),
+      values_(DeviceArray<T>::borrowed(arrays.values)),
+      arrays_(arrays) {
+  describe();
+}
+
+template <class T>
 DeviceCsr<T>::DeviceCsr(Workspace& workspace, const DeviceCsr& original)
     : DeviceCsr(Sizes{original.cols(), original.rows(), original.nonzeros()}) {
   if (this->nonzeros() == 0) {
@@ -130,10 +139,14 @@ void DeviceCsr<T>::finish(const Gpu& gpu) {
                                      ::cuda::std::plus<int>());
   });
   gpu.stream.download(first_piece_.data() + rows, 1, &arrays_.pieces);
-  if (this->nonzeros() == 0) return;
+  describe();
+}
 
+template <class T>
+void DeviceCsr<T>::describe() {
+  if (this->nonzeros() == 0) return;
   cusparseSpMatDescr_t descriptor = nullptr;
-  check(cusparseCreateCsr(&descriptor, rows, this->cols(), this->nonzeros(), offsets_.data(), columns_.data(),
+  check(cusparseCreateCsr(&descriptor, this->rows(), this->cols(), this->nonzeros(), offsets_.data(), columns_.data(),
                           values_.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
                           Routines<T>::kType),
         "cusparseCreateCsr");

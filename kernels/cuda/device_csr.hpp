@@ -12,7 +12,7 @@ inline void require_few_enough(Index nonzeros) {
   if (nonzeros <= kMostNonzeros) return;
   throw Error(ErrorKind::out_of_memory, "the matrix has " + std::to_string(nonzeros) +
                                             " nonzeros, and the GPU takes at most " +
-                                            std::to_string(kMostNonzeros));
+                                            std::to_string(kMostNonzeros) + " at a time");
 }
 
 /// What kernels take. The commonest terms hold a large share of all entries, so rows longer than piece_length
@@ -27,6 +27,11 @@ struct CsrArrays {
   int piece_length = 0;
   int pieces = 0;
 };
+
+/// A short row has none.
+constexpr int pieces_of(int row_length, int piece_length) {
+  return row_length > piece_length ? (row_length + piece_length - 1) / piece_length : 0;
+}
 
 /// An upper bound on CsrArrays::pieces.
 inline Index most_pieces(Index nonzeros, const Tuning& tuning) { return 2 * nonzeros / tuning.piece_length; }
@@ -43,6 +48,9 @@ class DeviceCsr final : public MatrixRows<T> {
 
   /// The same for the arrays of a RemoteMatrix, which it borrows where it can.
   DeviceCsr(const Gpu& gpu, const GivenArrays& matrix, double scale);
+
+  /// Borrows arrays that are complete, or will be before the stream reads them.
+  DeviceCsr(const CsrArrays<T>& arrays, Index cols, Index nonzeros);
 
   /// Builds the transpose on the device. cuSPARSE's own transposed SpMM is much slower than a second matrix.
   DeviceCsr(Workspace& workspace, const DeviceCsr& original);
@@ -63,6 +71,7 @@ class DeviceCsr final : public MatrixRows<T> {
 
   explicit DeviceCsr(const Sizes& sizes);
   void finish(const Gpu& gpu);
+  void describe();
 
   DeviceArray<int> offsets_;
   DeviceArray<int> columns_;

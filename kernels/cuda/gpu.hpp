@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "cuda/peers.hpp"
 #include "cuda/transfers.hpp"
 
 namespace rankfold::cuda {
@@ -44,6 +45,8 @@ struct Gpu {
   Owned<cublasHandle_t, cublasDestroy> blas;
   Owned<cusparseHandle_t, cusparseDestroy> sparse;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver;
+  /// Made by the first sum. A device belongs to one context, and so to one group.
+  mutable std::optional<Peers> peers;
 };
 
 }  // namespace rankfold::cuda

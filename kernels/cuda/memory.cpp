@@ -12,14 +12,14 @@ std::pair<Index, Index> free_and_total() {
   return {free, total};
 }
 
-Index free_bytes() { return free_and_total().first; }
-
 [[noreturn]] void out_of_memory(const std::string& need) {
   throw Error(ErrorKind::out_of_memory, "the GPU is out of memory: this job needs " + need + ", and " +
                                             describe_bytes(free_bytes()) + " is free");
 }
 
 }  // namespace
+
+Index free_bytes() { return free_and_total().first; }
 
 DeviceMemory allocate_device(Index bytes) {
   void* memory = nullptr;

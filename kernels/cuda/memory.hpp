@@ -12,6 +12,8 @@ using DeviceMemory = Owned<void*, cudaFree>;
 /// Throws an error that names the size if the device has no room.
 DeviceMemory allocate_device(Index bytes);
 
+Index free_bytes();
+
 /// By every process.
 Index used_memory();
 

@@ -178,7 +178,7 @@ const T* stage_constants(Workspace& workspace, const FactorStep<T>& step) {
 template <class T, class Prepare>
 double run_step(Workspace& workspace, const FactorStep<T>& step, Index extra_results,
                 const Prepare& prepare) {
-  const Index state_size = nmf_state_size(step.fixed.cols);
+  const Index state_size = nmf_state_size(step.plain.cols);
   const unsigned blocks = blocks_for_warps(workspace.gpu, step.plain.rows);
   const Index warps = Index{blocks} * kWarpsPerBlock;
   const Index shared_bytes = kWarpsPerBlock * state_size * kBytes<T>;

@@ -39,31 +39,50 @@ __global__ void sum_squared_residuals(RowProducts<PlainGather<double, T>> produc
 }
 
 /// Unlike SpMM it writes `out` once, with no pass to clear it, and its sums are in a fixed order.
-template <class T>
-__global__ void multiply_rows(RowProducts<PlainGather<T, T>> products, Strided<T> out) {
+template <class Gather>
+__global__ void multiply_rows(RowProducts<Gather> products, Strided<typename Gather::Sum> out, Write mode) {
   double no_loss = 0;
   for (Index row = warp_index(); row < out.rows; row += warp_count()) {
     for (int first = 0; first < out.cols; first += kStripWidth) {
-      const StripSums<T> product = products.strip(row, first, no_loss);
-      for_each_own_column(first, out.cols,
-                          [&](int place, int col) { out.row(row)[col] = product.at[place]; });
+      const auto product = products.strip(row, first, no_loss);
+      for_each_own_column(first, out.cols, [&](int place, int col) {
+        out.row(row)[col] = product.at[place] + (mode == Write::add ? out.row(row)[col] : 0);
+      });
     }
   }
+}
+
+template <class Gather>
+void multiply_by_warps(Workspace& workspace, const Gather& gather, Strided<typename Gather::Sum> out, Write mode) {
+  launch(multiply_rows<Gather>, blocks_for_warps(workspace.gpu, out.rows), kBlockThreads, 0, workspace.stream(),
+         RowProducts<Gather>::prepare(workspace, gather), out, mode);
 }
 
 }  // namespace
 
 template <class T>
-void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> out) {
+void SparseKernels<T>::add_kl_product(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> factor,
+                                      Strided<T> out) {
+  multiply_by_warps(workspace, KlGather<T>{{s.arrays(), in}, factor}, out, Write::add);
+}
+
+template <class T>
+void SparseKernels<T>::add_precise_product(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in,
+                                           double* host_sums) {
+  std::vector<double> product(s.rows() * in.cols);
+  const Strided<double> out{workspace.tall.get<double>(std::ssize(product)), s.rows(), in.cols, in.cols};
+  multiply_by_warps(workspace, PlainGather<double, T>{s.arrays(), in}, out, Write::replace);
+  workspace.gpu.transfers.download(out.data, std::ssize(product), product.data());
+  std::transform(product.begin(), product.end(), host_sums, host_sums, std::plus<>());
+}
+
+template <class T>
+void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> out, Write mode) {
   const std::optional<cusparseSpMMAlg_t> algorithm = workspace.gpu.tuning.spmm_algorithm;
   // SpMM is reported to ignore the strides of a single column.
-  if (in.cols == 1 || !algorithm) {
-    return launch(multiply_rows<T>, blocks_for_warps(workspace.gpu, s.rows()), kBlockThreads, 0,
-                  workspace.stream(), RowProducts<PlainGather<T, T>>::prepare(workspace, {s.arrays(), in}),
-                  out);
-  }
+  if (in.cols == 1 || !algorithm) return multiply_by_warps(workspace, PlainGather<T, T>{s.arrays(), in}, out, mode);
   // cuSPARSE does not promise that a beta of zero erases a NaN.
-  DenseKernels<T>::fill_zeros(workspace.gpu, out);
+  if (mode == Write::replace) DenseKernels<T>::fill_zeros(workspace.gpu, out);
   if (s.nonzeros() == 0) return;
   const auto source = describe(in);
   const auto target = describe(out);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <type_traits>
 
@@ -53,6 +54,41 @@ class Stream {
 
  private:
   Owned<cudaStream_t, cudaStreamDestroy> handle_;
+};
+
+/// A place in a stream. Until it is recorded, nothing waits for it.
+class Event {
+ public:
+  Event() {
+    create(handle_, "cudaEventCreate",
+           [](cudaEvent_t* event) { return cudaEventCreateWithFlags(event, cudaEventDisableTiming); });
+  }
+
+  void record(const Stream& stream) const { check(cudaEventRecord(handle_.get(), stream.get()), "cudaEventRecord"); }
+  void wait_on_host() const { check(cudaEventSynchronize(handle_.get()), "a transfer"); }
+
+  /// Makes the stream's later work wait for it.
+  void hold_back(const Stream& stream) const {
+    check(cudaStreamWaitEvent(stream.get(), handle_.get(), 0), "cudaStreamWaitEvent");
+  }
+
+ private:
+  Owned<cudaEvent_t, cudaEventDestroy> handle_;
+};
+
+/// Host memory that the bus reads and writes directly.
+template <class T>
+class PinnedArray {
+ public:
+  explicit PinnedArray(Index size) {
+    create(memory_, "cudaMallocHost",
+           [&](void** memory) { return cudaMallocHost(memory, std::max<Index>(size, 1) * sizeof(T)); });
+  }
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+
+ private:
+  Owned<void*, cudaFreeHost> memory_;
 };
 
 }  // namespace rankfold::cuda

@@ -4,42 +4,12 @@
 #include <vector>
 
 namespace rankfold::cuda {
-namespace {
-
-template <class From, class To>
-void convert(const From* from, Index count, double scale, To* to) {
-  constexpr Index kRun = Index{1} << 15;
-#pragma omp parallel for if (count > 2 * kRun)
-  for (Index first = 0; first < count; first += kRun) {
-    const From* last = from + std::min(first + kRun, count);
-    if (scale == 1) {
-      std::transform(from + first, last, to + first, [](From value) { return static_cast<To>(value); });
-    } else {
-      std::transform(from + first, last, to + first,
-                     [scale](From value) { return static_cast<To>(scale * static_cast<double>(value)); });
-    }
-  }
-}
-
-}  // namespace
 
 bool Transfers::is_staged(Index bytes) {
   if (buffer_bytes_ == 0 || bytes <= buffer_bytes_) return false;
-  for (Slot& slot : slots_) {
-    if (slot.copied) continue;
-    create(slot.memory, "cudaMallocHost",
-           [&](void** memory) { return cudaMallocHost(memory, buffer_bytes_); });
-    create(slot.copied, "cudaEventCreate",
-           [](cudaEvent_t* event) { return cudaEventCreateWithFlags(event, cudaEventDisableTiming); });
-  }
+  while (slots_.size() < 2) slots_.push_back({PinnedArray<char>(buffer_bytes_)});
   return true;
 }
-
-void Transfers::record(const Slot& slot) const {
-  check(cudaEventRecord(slot.copied.get(), stream_.get()), "cudaEventRecord");
-}
-
-void Transfers::wait_for(const Slot& slot) { check(cudaEventSynchronize(slot.copied.get()), "a transfer"); }
 
 template <class From, class To>
 void Transfers::upload(const From* host, Index count, double scale, To* device) {
@@ -55,11 +25,11 @@ void Transfers::upload(const From* host, Index count, double scale, To* device) 
   for (Index first = 0; first < count; first += round) {
     const Slot& slot = slots_.at(first / round % 2);
     const Index size = std::min(round, count - first);
-    auto* staged = static_cast<To*>(slot.memory.get());
-    wait_for(slot);
+    auto* staged = reinterpret_cast<To*>(slot.memory.data());
+    slot.copied.wait_on_host();
     convert(host + first, size, scale, staged);
     stream_.upload(staged, size, device + first);
-    record(slot);
+    slot.copied.record(stream_);
   }
 }
 
@@ -69,16 +39,16 @@ void Transfers::download(const T* device, Index count, T* host) {
   const Index round = buffer_bytes_ / kBytes<T>;
   const auto slot_for = [&](Index first) -> const Slot& { return slots_.at(first / round % 2); };
   const auto request = [&](Index first) {
-    check(cudaMemcpyAsync(slot_for(first).memory.get(), device + first,
+    check(cudaMemcpyAsync(slot_for(first).memory.data(), device + first,
                           std::min(round, count - first) * sizeof(T), cudaMemcpyDeviceToHost, stream_.get()),
           "a download");
-    record(slot_for(first));
+    slot_for(first).copied.record(stream_);
   };
   request(0);
   for (Index first = 0; first < count; first += round) {
     if (first + round < count) request(first + round);
-    wait_for(slot_for(first));
-    convert(static_cast<const T*>(slot_for(first).memory.get()), std::min(round, count - first), 1,
+    slot_for(first).copied.wait_on_host();
+    convert(reinterpret_cast<const T*>(slot_for(first).memory.data()), std::min(round, count - first), 1,
             host + first);
   }
 }

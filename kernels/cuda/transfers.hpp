@@ -1,10 +1,26 @@
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "cuda/stream.hpp"
 
 namespace rankfold::cuda {
+
+/// to = scale · from, on every thread.
+template <class From, class To>
+void convert(const From* from, Index count, double scale, To* to) {
+  constexpr Index kRun = Index{1} << 15;
+#pragma omp parallel for if (count > 2 * kRun)
+  for (Index first = 0; first < count; first += kRun) {
+    const From* last = from + std::min(first + kRun, count);
+    if (scale == 1) {
+      std::transform(from + first, last, to + first, [](From value) { return static_cast<To>(value); });
+    } else {
+      std::transform(from + first, last, to + first,
+                     [scale](From value) { return static_cast<To>(scale * static_cast<double>(value)); });
+    }
+  }
+}
 
 /// Large arrays over the bus. CUDA moves ordinary memory through a buffer of its own on one thread, at a
 /// fraction of the bus's speed. Here every thread fills or empties one pinned buffer while the other is on
@@ -24,19 +40,17 @@ class Transfers {
 
  private:
   struct Slot {
-    Owned<void*, cudaFreeHost> memory;
+    PinnedArray<char> memory;
     /// Follows the last copy that uses the memory.
-    Owned<cudaEvent_t, cudaEventDestroy> copied;
+    Event copied;
   };
 
   /// Pinning takes milliseconds, so the buffers are made for the first array that repays them.
   bool is_staged(Index bytes);
-  void record(const Slot& slot) const;
-  static void wait_for(const Slot& slot);
 
   const Stream& stream_;
   Index buffer_bytes_;
-  std::array<Slot, 2> slots_;
+  std::vector<Slot> slots_;
 };
 
 }  // namespace rankfold::cuda

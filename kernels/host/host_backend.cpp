@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/mapped_memory.hpp"
 #include "base/memory_budget.hpp"
 #include "base/parallel.hpp"
 
@@ -29,7 +30,7 @@ void copy_rows(const Strided<From>& from, const Strided<To>& to) {
 }  // namespace
 
 template <class T>
-void HostBackend<T>::reserve(const Workload& work) {
+double HostBackend<T>::bytes_for(const Workload& work) {
   const auto real = [](Index count) { return static_cast<double>(count); };
   const double transpose =
       work.dense || work.is_uploaded ? 0 : real(work.nonzeros) * (kBytes<ColumnIndex> + kBytes<T>);
@@ -38,14 +39,25 @@ void HostBackend<T>::reserve(const Workload& work) {
       std::max(real(work.block_elements), 2 * real(work.rows + work.cols) * real(work.rank));
   // An eigenproblem holds the matrix, its vectors and twice that of LAPACK's.
   const double small_problems = 4 * real(work.order) * real(work.order) * kBytes<double>;
-  require_memory(transpose + elements * kBytes<T> + small_problems, "the factorization");
+  const double padding = real(work.rows + work.cols) * real(row_stride<T>(work.rank) - work.rank);
+  return transpose + (elements + (work.updates_factors ? 2 : 1) * padding) * kBytes<T> + small_problems;
 }
 
 template <class T>
-Block<T> HostBackend<T>::allocate(Index rows, Index cols) {
+Index HostBackend<T>::spare_bytes() {
+  return memory_room();
+}
+
+template <class T>
+void HostBackend<T>::reserve(const Workload& work) {
+  require_memory(bytes_for(work), "the factorization");
+}
+
+template <class T>
+Block<T> HostBackend<T>::allocate_in(bool file, Index rows, Index cols) {
   const Index stride = row_stride<T>(cols);
-  const auto memory =
-      std::make_shared<Buffer<T>>(checked_product(rows + kSpareRows, stride) + kSpareElements);
+  const Index size = checked_product(rows + kSpareRows, stride) + kSpareElements;
+  const auto memory = std::make_shared<Buffer<T>>(file ? buffer_in_file<T>(size) : Buffer<T>(size));
   return {wrap(Strided<T>{memory->data(), rows, cols, stride}), memory};
 }
 

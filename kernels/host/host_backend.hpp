@@ -43,8 +43,11 @@ class HostBackend : public Backend<T> {
   static constexpr Index kSpareRows = 16;
   static constexpr Index kSpareElements = 64;
 
+  [[nodiscard]] double bytes_for(const Workload& work) override;
+  [[nodiscard]] Index spare_bytes() override;
   void reserve(const Workload& work) override;
-  Block<T> allocate(Index rows, Index cols) override;
+  Block<T> allocate(Index rows, Index cols) override { return allocate_in(false, rows, cols); }
+  Block<T> allocate_in_file(Index rows, Index cols) override { return allocate_in(true, rows, cols); }
   void upload(const T* host, BlockView<T> block) override;
   void download(BlockView<T> block, T* host) override;
   void copy(BlockView<T> from, BlockView<T> to) override;
@@ -61,6 +64,9 @@ class HostBackend : public Backend<T> {
     return lapack::eigen_spectrum(matrix, small);
   }
   SmallSvd svd(const SmallMatrix& matrix) override { return lapack::square_svd(matrix); }
+
+ private:
+  static Block<T> allocate_in(bool file, Index rows, Index cols);
 };
 
 }  // namespace rankfold

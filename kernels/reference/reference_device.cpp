@@ -25,11 +25,12 @@ void store(const double* values, Index count, T* out) {
   std::transform(values, values + count, out, [](double value) { return static_cast<T>(value); });
 }
 
-/// Row `row` of S · fixed with each entry divided by its fitted value. Adds the row's part of the loss to
-/// `loss`.
+/// Row `row` of S · fixed. Given a KL factor, it divides each entry by its fitted value, and adds to `loss`.
 template <class T>
-std::vector<double> kl_product(const CsrView<T>& s, Index row, const Strided<T>& fixed,
-                               const std::vector<double>& f, double& loss) {
+std::vector<double> product_for(const CsrView<T>& s, Index row, const Strided<T>& fixed,
+                                const Strided<T>& kl_factor, double& loss) {
+  if (kl_factor.rows == 0) return row_product(s, row, fixed);
+  const std::vector<double> f(kl_factor.row(row), kl_factor.row(row) + fixed.cols);
   std::vector<double> sums(fixed.cols);
   for_each_in_row(s, row, [&](Index col, double value) {
     const double fitted = std::inner_product(f.begin(), f.end(), fixed.row(col), 0.0);
@@ -72,6 +73,28 @@ void sweep_multiplicatively(const FactorStep<T>& step, const std::vector<double>
       f[j] = std::max(step.floor, before[j] * product[j] / divisor);
     }
   }
+}
+
+/// product_of(row, loss) gives a row's product, and adds its part of the KL loss.
+template <class T, class ProductOf>
+double update_rows(const FactorStep<T>& step, const ProductOf& product_of) {
+  const Index rank = step.plain.cols;
+  const std::vector<T> step_sizes = step.step_sizes();
+  const bool is_hals = step.rule == UpdateRule::hals;
+  double result = 0;
+  for (Index i = 0; i < step.plain.rows; ++i) {
+    T* plain = unwrap(step.plain).row(i);
+    T* ahead = unwrap(step.ahead).row(i);
+    std::vector<double> f(ahead, ahead + rank);
+    const std::vector<double> product = product_of(i, result);
+    is_hals ? sweep_coordinates(step, step_sizes, product, f) : sweep_multiplicatively(step, product, f);
+    for (Index j = 0; j < rank; ++j) {
+      ahead[j] = static_cast<T>(std::max(is_hals ? 0 : f[j], f[j] + step.momentum * (f[j] - plain[j])));
+      plain[j] = static_cast<T>(f[j]);
+      if (step.rule != UpdateRule::multiplicative_kl) result += product[j] * plain[j];
+    }
+  }
+  return result;
 }
 
 template <class T>
@@ -122,26 +145,30 @@ class ReferenceBackend final : public HostBackend<T> {
     return squares;
   }
 
-  double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
-    const Index rank = step.fixed.cols;
-    const std::vector<T> step_sizes = step.step_sizes();
-    const bool is_hals = step.rule == UpdateRule::hals;
-    const bool is_kl = step.rule == UpdateRule::multiplicative_kl;
-    double result = 0;
+  void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor, BlockView<T> out) override {
+    double unused_loss = 0;
     for (Index i = 0; i < s.rows(); ++i) {
-      T* plain = unwrap(step.plain).row(i);
-      T* ahead = unwrap(step.ahead).row(i);
-      std::vector<double> f(ahead, ahead + rank);
-      const std::vector<double> product = is_kl ? kl_product(host_csr(s), i, unwrap(step.fixed), f, result)
-                                                : row_product(host_csr(s), i, unwrap(step.fixed));
-      is_hals ? sweep_coordinates(step, step_sizes, product, f) : sweep_multiplicatively(step, product, f);
-      for (Index j = 0; j < rank; ++j) {
-        ahead[j] = static_cast<T>(std::max(is_hals ? 0 : f[j], f[j] + step.momentum * (f[j] - plain[j])));
-        plain[j] = static_cast<T>(f[j]);
-        if (!is_kl) result += product[j] * plain[j];
-      }
+      const std::vector<double> product = product_for(host_csr(s), i, unwrap(in), unwrap(kl_factor), unused_loss);
+      for (Index j = 0; j < in.cols; ++j) unwrap(out).row(i)[j] += static_cast<T>(product[j]);
     }
-    return result;
+  }
+
+  void add_precise_product(const MatrixRows<T>& s, BlockView<T> in, double* sums) override {
+    for (Index i = 0; i < s.rows(); ++i) {
+      for (const double value : row_product(host_csr(s), i, unwrap(in))) *sums++ += value;
+    }
+  }
+
+  double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
+    return update_rows(step, [&](Index i, double& loss) {
+      return product_for(host_csr(s), i, unwrap(step.fixed), unwrap(step.kl_factor()), loss);
+    });
+  }
+
+  double update_from_products(BlockView<T> products, const FactorStep<T>& step) override {
+    return update_rows(step, [rows = unwrap(products)](Index i, double& /*loss*/) {
+      return std::vector<double>(rows.row(i), rows.row(i) + rows.cols);
+    });
   }
 
   SmallMatrix gram(BlockView<T> left, BlockView<T> right) override {

@@ -5,6 +5,7 @@ from rankfold._explore import Match, Page, Topic
 from rankfold._model import Model, load
 from rankfold._native import version as _version
 from rankfold._nmf import NMF
+from rankfold._scaling import factorize
 from rankfold._svd import TruncatedSVD, randomized_svd, svds
 from rankfold._text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 
@@ -21,6 +22,7 @@ __all__ = [
     "Topic",
     "TruncatedSVD",
     "choose_k",
+    "factorize",
     "load",
     "randomized_svd",
     "svds",

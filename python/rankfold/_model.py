@@ -33,6 +33,7 @@ def describe(model: Handle) -> Fit:
         "mean": ((info.terms,), "<f8"),
         "spectrum": ((min(info.documents, info.terms),), "<f8"),
         "history": ((info.history_length,), "<f8"),
+        "memory": ((info.k, info.k), "<f8"),
     }
     fit = {field[0]: getattr(info, field[0]) for field in info._fields_[1:]}
     for name in (field[0] for field in info._fields_ if field[1] is c_void_p):

@@ -34,8 +34,10 @@ _PARAMETERS = {
     "--min-df": "min_df",
     "--oversamples": "n_oversamples",
     "--power-iterations": "n_iter",
+    "--scratch": "scratch",
     "--tol": "tol",
     "--top": "count",
+    "--warm-start": "warm_start",
     "--weighted": "weighted=True",
 }
 _OPTION = re.compile(rf"(?<![\w/-])({'|'.join(_PARAMETERS)})(?![\w-])")
@@ -98,7 +100,7 @@ class Handle(c_void_p):
 
 
 class Context:
-    def __init__(self, device: str) -> None:
+    def __init__(self, device: str, **settings: object) -> None:
         self._warnings: list[bytes] = []
         self._interruptions: list[BaseException] = []
         watcher = self._watch(self._interruptions)
@@ -114,6 +116,7 @@ class Context:
             device=device.encode(),
             on_progress=on_progress,
             on_warning=on_warning,
+            **settings,
         )
         self._handle = Handle("context")
         check(function("context_create")(byref(given), byref(self._handle)))

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from ctypes import byref
 from typing import Any
 
 import sklearn.decomposition
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_non_negative
 from rankfold import _data, _gpu, _model
 from rankfold import _structs as c
 from rankfold._estimator import Factorization, refuse, seed_from
+from rankfold._native import Handle, context, options
 
 _LOSSES = {"frobenius": c.FROBENIUS, 2: c.FROBENIUS, "kullback-leibler": c.KL, 1: c.KL}
 # Makes scikit-learn's default `tol` the library's default tolerance.
@@ -81,35 +83,52 @@ class NMF(Factorization, sklearn.decomposition.NMF):
         k = len(H) if self.n_components == "auto" else k
         return {"k": k, "start_w": _data.to_matrix(W), "start_h": _data.to_matrix(H)}
 
-    def fit_transform(self, X: Any, y: Any = None, W: Any = None, H: Any = None) -> Any:
-        self._validate_params()
-        X = self._validated(X)
-        self._check_params(X)
+    def _matrix_and_settings(self, X: Any) -> tuple[Handle, dict[str, Any]]:
         if self.shuffle:
             refuse("shuffle", True, "coordinates are updated in order")
         matrix = _data.to_matrix(X)
         if not _gpu.is_on_gpu(X):
             check_non_negative(X, "NMF (input X)")
-        model = _model.solve(
-            "nmf",
-            matrix,
-            self.device,
-            **self._start(X, W, H),
-            solver=c.NMF_MU if self.solver == "mu" else c.NMF_HALS,
-            loss=self._loss(),
-            tolerance=min(max(self.tol * _TOLERANCE_PER_TOL, 1e-16), 0.5),
-            max_iterations=self.max_iter,
-            seed=seed_from(self.random_state),
-            alpha_w=self.alpha_W,
-            alpha_h=self.alpha_W if self.alpha_H == "same" else self.alpha_H,
-            l1_ratio=self.l1_ratio,
-        )
+        return matrix, {
+            "solver": c.NMF_MU if self.solver == "mu" else c.NMF_HALS,
+            "loss": self._loss(),
+            "tolerance": min(max(self.tol * _TOLERANCE_PER_TOL, 1e-16), 0.5),
+            "max_iterations": self.max_iter,
+            "seed": seed_from(self.random_state),
+            "alpha_w": self.alpha_W,
+            "alpha_h": self.alpha_W if self.alpha_H == "same" else self.alpha_H,
+            "l1_ratio": self.l1_ratio,
+        }
+
+    def fit_transform(self, X: Any, y: Any = None, W: Any = None, H: Any = None) -> Any:
+        self._validate_params()
+        X = self._validated(X)
+        self._check_params(X)
+        matrix, settings = self._matrix_and_settings(X)
+        return self._take(_model.solve("nmf", matrix, self.device, **self._start(X, W, H), **settings), X)
+
+    def partial_fit(self, X: Any, y: Any = None, W: Any = None, H: Any = None) -> NMF:
+        """Moves the topics towards one more batch of documents. The first call is a `fit`."""
+        if not hasattr(self, "components_"):
+            self.fit_transform(X, W=W, H=H)
+            return self
+        self._validate_params()
+        X = self._validated(X, reset=False)
+        matrix, settings = self._matrix_and_settings(X)
+        earlier = _model.rebuild(self._transform_settings() | self._past, self.components_)
+        given = options("nmf_options", c.NmfOptions, k=len(self.components_), **settings)
+        self._take(context(self.device).create("model", "nmf_update", earlier, matrix, 1, byref(given)), X)
+        return self
+
+    def _take(self, model: Handle, X: Any) -> Any:
         fit = _model.describe(model)
+        self._past = {name: fit[name] for name in ("documents_seen", "iterations")}
+        self._past["memory"] = fit["memory"].copy()
         if not fit["converged"] and self.tol > 0:
             message = (
                 f"Maximum number of iterations {self.max_iter} reached. Increase it to improve convergence."
             )
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self.n_components_, self.n_iter_ = fit["k"], fit["iterations"]
         self.reconstruction_err_ = (
             math.sqrt(2 * fit["loss"]) if fit["loss_function"] == c.KL else fit["error"]

@@ -1,4 +1,4 @@
-"""The structs and constants of rankfold.h and topics.h."""
+"""The structs and constants of rankfold.h and the headers that it includes."""
 
 from __future__ import annotations
 
@@ -32,6 +32,18 @@ class ContextOptions(ctypes.Structure):
         (c_int32, "threads"),
         (c_void_p, "on_progress on_warning user"),
         (c_int64, "memory"),
+        (c_char_p, "scratch"),
+        (c_void_p, "group"),
+    )
+
+
+SUM = ctypes.CFUNCTYPE(ctypes.c_int, c_void_p, c_void_p, c_int64, c_int32)
+BROADCAST = ctypes.CFUNCTYPE(ctypes.c_int, c_void_p, c_void_p, c_int64, c_int32)
+
+
+class Group(ctypes.Structure):
+    _fields_ = _fields(
+        (c_int32, "rank ranks local_rank"), (SUM, "sum"), (BROADCAST, "broadcast"), (c_void_p, "user")
     )
 
 
@@ -99,6 +111,8 @@ class SvdOptions(ctypes.Structure):
         (c_int64, "max_iterations block_width oversamples power_iterations"),
         (c_int32, "keep_left_vectors center with_spectrum"),
         (c_double, "energy"),
+        (c_void_p, "sketch warm_start"),
+        (c_char_p, "checkpoint"),
     )
 
 
@@ -113,6 +127,8 @@ class NmfOptions(ctypes.Structure):
         (c_void_p, "start_h start_w"),
         (c_int64, "restarts"),
         (c_double, "alpha_w alpha_h l1_ratio"),
+        (c_void_p, "warm_start"),
+        (c_char_p, "checkpoint"),
     )
 
 
@@ -137,6 +153,8 @@ class ModelInfo(ctypes.Structure):
         (c_void_p, "coherence"),
         (c_char_p, "term_names"),
         (c_size_t, "term_bytes"),
+        (c_void_p, "memory"),
+        (c_int64, "documents_seen"),
     )
 
 

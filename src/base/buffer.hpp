@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -9,15 +10,28 @@
 
 namespace rankfold {
 
-/// Frees what allocate_bytes returned.
 struct ReleaseBytes {
   Index bytes = 0;
-  void operator()(void* memory) const;
+  void (*release)(void* memory, Index bytes) = nullptr;
+
+  void operator()(void* memory) const { release(memory, bytes); }
 };
+
+using OwnedBytes = std::unique_ptr<void, ReleaseBytes>;
+
+template <class T>
+std::string_view bytes_of(const T* values, Index count) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
+}
+
+template <class T>
+std::string_view bytes_of(std::span<T> values) {
+  return bytes_of(values.data(), std::ssize(values));
+}
 
 /// Uninitialised memory, aligned to a cache line. Large requests ask for huge pages: on a short job, page
 /// faults would otherwise cost as much as the arithmetic.
-std::unique_ptr<void, ReleaseBytes> allocate_bytes(Index bytes);
+OwnedBytes allocate_bytes(Index bytes);
 
 /// A fixed-size array that, unlike std::vector, leaves the first touch to the threads that fill it.
 template <class T>
@@ -26,6 +40,7 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(Index size) : memory_(allocate_bytes(checked_product(size, kBytes<T>))) {}
+  explicit Buffer(OwnedBytes memory) : memory_(std::move(memory)) {}
 
   [[nodiscard]] Index size() const { return memory_ ? memory_.get_deleter().bytes / kBytes<T> : 0; }
   [[nodiscard]] T* data() { return static_cast<T*>(memory_.get()); }
@@ -39,7 +54,7 @@ class Buffer {
   [[nodiscard]] std::span<const T> span() const { return {begin(), end()}; }
 
  private:
-  std::unique_ptr<void, ReleaseBytes> memory_;
+  OwnedBytes memory_;
 };
 
 }  // namespace rankfold

@@ -30,6 +30,13 @@ class Cache {
     return std::static_pointer_cast<const Value>(entry);
   }
 
+  template <class Value>
+  [[nodiscard]] bool has(const std::string& key) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = entries_.find({typeid(Value), key});
+    return found != entries_.end() && found->second;
+  }
+
  private:
   mutable std::mutex mutex_;
   mutable std::map<std::pair<std::type_index, std::string>, std::shared_ptr<void>> entries_;

@@ -24,6 +24,16 @@ struct Corpus {
   bool is_tokenized = false;
   /// A label or date for each document, if they were asked for. An empty one is missing.
   StringList groups;
+
+  /// What a document costs besides its text, in bytes of text.
+  static constexpr Index kDocumentCost = 32;
+
+  /// Where each text would begin, and the last end, if they were joined.
+  [[nodiscard]] std::vector<Index> starts() const {
+    std::vector<Index> places(texts.size() + 1);
+    for (std::size_t i = 0; i < texts.size(); ++i) places[i + 1] = places[i] + std::ssize(texts[i]);
+    return places;
+  }
 };
 
 }  // namespace rankfold

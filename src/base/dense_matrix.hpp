@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "base/buffer.hpp"
+#include "base/mapped_memory.hpp"
 #include "base/matrix_view.hpp"
 #include "base/small_matrix.hpp"
 
@@ -36,6 +36,18 @@ class DenseMatrix {
   Index cols_ = 0;
   Buffer<T> values_;
 };
+
+/// Calls visit(rows) for all the rows. Those of a matrix in a file come in runs, resident one at a time.
+template <class T, class Visit>
+void visit_slabs(const DenseMatrix<T>& matrix, const Visit& visit) {
+  if (!is_mapped(matrix.data())) return visit(Range{0, matrix.rows()});
+  const Index height = divide_up(Index{1} << 20, matrix.cols());
+  for (Index top = 0; top < matrix.rows(); top += height) {
+    const Range rows{top, std::min(top + height, matrix.rows())};
+    visit(rows);
+    drop_pages(bytes_of(matrix.row(top), rows.size() * matrix.cols()));
+  }
+}
 
 using AnyDenseMatrix = std::variant<DenseMatrix<float>, DenseMatrix<double>>;
 

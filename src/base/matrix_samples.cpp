@@ -1,4 +1,4 @@
-// The parts of HostMatrix that need no copy of a matrix that is on a GPU.
+// The parts of HostMatrix that need no copy of a matrix that is on a GPU or in parts.
 #include "base/host_matrix.hpp"
 
 namespace rankfold {
@@ -18,10 +18,13 @@ MatrixEntry entry_at(const View& x, Index place) {
   }
 }
 
+/// `x` holds the rows `held`, and its entries keep its own row numbers.
 template <class View>
-std::vector<MatrixEntry> entries_in_rows(const View& x, const std::vector<Index>& rows) {
+std::vector<MatrixEntry> entries_in_rows(const View& x, const std::vector<Index>& rows, Range held) {
   std::vector<MatrixEntry> entries;
-  for (const Index row : rows) {
+  for (const Index wanted : rows) {
+    const Index row = wanted - held.begin;
+    if (row < 0 || row >= held.size()) continue;
     for_each_in_row(x, row, [&](Index col, double value) { entries.push_back(make_entry(row, col, value)); });
   }
   return entries;
@@ -48,28 +51,50 @@ std::vector<MatrixEntry> entries_in_columns(const View& x, const std::vector<Ind
 }  // namespace
 
 std::vector<double> HostMatrix::column_sums(const ColumnTerm& term) const {
-  if (remote_) return remote_->column_sums(term);
-  return std::visit([&](const auto& x) { return sum_by_column(x, term); }, view_);
+  return remote_ ? remote_->column_sums(term) : sum_by_column(*this, term);
 }
 
 std::vector<MatrixEntry> HostMatrix::entries_at(const std::vector<Index>& places) const {
   if (remote_) return remote_->entries_at(places);
+  // The row, column and value of each, as numbers that the processes can add up.
+  SmallMatrix found(std::ssize(places), 3);
+  Index first_row = own_rows().begin;
+  Index first_entry = parts_ ? parts_->entries.begin : 0;
+  for (const MatrixPart& part : own_parts()) {
+    const Index count = part.nonzeros();
+    const bool is_in_file = part.is_in_file();
+    for (Index i = 0; i < found.rows(); ++i) {
+      if (places[i] < first_entry || places[i] >= first_entry + count) continue;
+      const MatrixEntry entry =
+          std::visit([&](const auto& x) { return entry_at(x, places[i] - first_entry); }, part.view);
+      std::ranges::copy(std::array<double, 3>{static_cast<double>(first_row + entry.row),
+                                              static_cast<double>(entry.col), entry.value},
+                        &found(i, 0));
+      if (is_in_file) part.drop_pages();
+    }
+    part.drop_pages();
+    first_row += part.rows();
+    first_entry += count;
+  }
+  group().sum(found.values());
   std::vector<MatrixEntry> entries(places.size());
-  std::visit(
-      [&](const auto& x) {
-        std::ranges::transform(places, entries.begin(), [&](Index place) { return entry_at(x, place); });
-      },
-      view_);
+  for (Index i = 0; i < found.rows(); ++i)
+    entries[i] = make_entry(static_cast<Index>(found(i, 0)), static_cast<Index>(found(i, 1)), found(i, 2));
   return entries;
 }
 
 std::vector<MatrixEntry> HostMatrix::entries_in(Axis axis, const std::vector<Index>& lines) const {
   if (remote_) return remote_->entries_in(axis, lines);
-  return std::visit(
-      [&](const auto& x) {
-        return axis == Axis::rows ? entries_in_rows(x, lines) : entries_in_columns(x, lines);
-      },
-      view_);
+  std::vector<MatrixEntry> entries;
+  visit_pieces([&](const AnyMatrixView& piece, Range rows) {
+    const std::vector<MatrixEntry> more = std::visit(
+        [&](const auto& x) {
+          return axis == Axis::rows ? entries_in_rows(x, lines, rows) : entries_in_columns(x, lines);
+        },
+        piece);
+    for (const MatrixEntry& entry : more) entries.push_back(make_entry(rows.begin + entry.row, entry.col, entry.value));
+  });
+  return entries;
 }
 
 }  // namespace rankfold

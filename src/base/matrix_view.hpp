@@ -107,4 +107,11 @@ Csr<T> sparse_copy(const AnyMatrixView& matrix, double scale = 1) {
                     matrix);
 }
 
+/// Column c goes to places[c] of `cols`, or is left out if that is negative.
+inline Csr<double> with_columns_moved(const AnyMatrixView& matrix, const std::vector<Index>& places, Index cols) {
+  return std::visit(
+      [&](const auto& view) { return sparse_copy<double>(view, 1, cols, [&](Index col) { return places[col]; }); },
+      matrix);
+}
+
 }  // namespace rankfold

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <fstream>
 #include <optional>
 #include <utility>
@@ -55,6 +56,8 @@ Index spare_in_cgroup(const fs::path& root, const CgroupFiles& files, fs::path g
   }
 }
 
+Index status_bytes(std::string_view key) { return 1024 * read_number("/proc/self/status", key).value_or(0); }
+
 std::string describe(double bytes) {
   return describe_bytes(static_cast<Index>(std::clamp<double>(bytes, 0, kUnlimited)));
 }
@@ -80,13 +83,27 @@ Index spare_memory(const fs::path& root) {
   return spare;
 }
 
-Index peak_memory() { return 1024 * read_number("/proc/self/status", "VmHWM:").value_or(0); }
+Index memory_budget() { return std::min(limit > 0 ? limit : kUnlimited, status_bytes("RssAnon:") + spare_memory()); }
+
+Index memory_room() { return std::min(limit > 0 ? limit - status_bytes("VmRSS:") : kUnlimited, spare_memory()); }
+
+Index piece_bytes() {
+  return std::clamp<Index>(static_cast<Index>(std::bit_floor<std::uint64_t>(memory_budget() / 16)), 1 << 20,
+                           1 << 26);
+}
+
+bool is_large_for_memory(Index bytes) {
+  return static_cast<double>(bytes) >= (limit > 0 ? kLeastCheckedUnderLimit : kLeastChecked) &&
+         bytes > memory_room() / 3;
+}
+
+Index peak_memory() { return status_bytes("VmHWM:"); }
 
 void forget_peak_memory() { std::ofstream("/proc/self/clear_refs") << 5; }
 
 void require_memory(double bytes, std::string_view purpose) {
   if (bytes < (limit > 0 ? kLeastCheckedUnderLimit : kLeastChecked)) return;
-  const auto held = static_cast<double>(1024 * read_number("/proc/self/status", "RssAnon:").value_or(0));
+  const auto held = static_cast<double>(status_bytes("RssAnon:"));
   const bool passes_limit = limit > 0 && held + bytes > static_cast<double>(limit);
   const double most = passes_limit ? static_cast<double>(limit) : held + static_cast<double>(spare_memory());
   if (held + bytes <= most) return;

@@ -24,6 +24,17 @@ class MemoryLimit {
 /// What the machine, and every cgroup of this process, can still give. /proc and /sys are under `root`.
 Index spare_memory(const std::filesystem::path& root = "/");
 
+/// All that this process may hold, and how much of that it does not hold yet.
+Index memory_budget();
+Index memory_room();
+
+/// How much to handle at a time of something that is not resident. It is a power of two, so that a job is
+/// cut alike, and rounds alike, from one run to the next.
+Index piece_bytes();
+
+/// Whether a result of this size should go in a file.
+bool is_large_for_memory(Index bytes);
+
 /// The most that the process has held since it began or forgot.
 Index peak_memory();
 void forget_peak_memory();

@@ -11,16 +11,10 @@ namespace rankfold {
 
 enum class ModelKind { svd, nmf };
 
-/// A finished factorization X ≈ document_topics · term_topicsᵀ, on the host and in the units of X.
-struct Model {
+/// All of a model that is small.
+struct FitFacts {
   ModelKind kind = ModelKind::svd;
-  /// V, or Hᵀ.
-  AnyDenseMatrix term_topics;
-  /// X · V, or W.
-  AnyDenseMatrix document_topics;
-  std::shared_ptr<const TermLabels> term_labels;
-  std::shared_ptr<const StringList> document_ids;
-
+  /// Under a group, those of this process.
   Index documents = 0;
   Index terms = 0;
   Index rank = 0;
@@ -42,8 +36,7 @@ struct Model {
   std::vector<double> residuals;
   /// The column means that were taken out of X, if any were.
   std::vector<double> mean;
-  /// U, and every singular value. Empty unless they were asked for, and never saved.
-  AnyDenseMatrix left_vectors;
+  /// Every singular value. Empty unless they were asked for, and never saved.
   std::vector<double> spectrum;
 
   // NMF.
@@ -58,6 +51,21 @@ struct Model {
   std::vector<double> stability;
   /// The objective after each iteration of the fit that was kept.
   std::vector<double> history;
+  /// For online updates: how firmly the documents seen so far hold the topics, k x k, and their number.
+  std::vector<double> memory;
+  Index documents_seen = 0;
+};
+
+/// A finished factorization X ≈ document_topics · term_topicsᵀ, on the host and in the units of X.
+struct Model : FitFacts {
+  /// V, or Hᵀ.
+  AnyDenseMatrix term_topics;
+  /// X · V, or W.
+  AnyDenseMatrix document_topics;
+  /// U. Empty unless it was asked for, and never saved.
+  AnyDenseMatrix left_vectors;
+  std::shared_ptr<const TermLabels> term_labels;
+  std::shared_ptr<const StringList> document_ids;
 
   /// term_topics, document_topics and left_vectors again, if the fit ran on the GPU that held its matrix.
   std::array<RemoteResult, 3> on_gpu;

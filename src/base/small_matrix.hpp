@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "base/sizes.hpp"
@@ -26,6 +27,7 @@ class SmallMatrix {
   [[nodiscard]] Index size() const { return rows_ * cols_; }
   [[nodiscard]] double* data() { return values_.data(); }
   [[nodiscard]] const double* data() const { return values_.data(); }
+  [[nodiscard]] std::span<double> values() { return values_; }
   double& operator()(Index row, Index col) { return values_[row * cols_ + col]; }
   double operator()(Index row, Index col) const { return values_[row * cols_ + col]; }
 

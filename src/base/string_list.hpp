@@ -1,24 +1,35 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/sizes.hpp"
+#include "base/buffer.hpp"
 
 namespace rankfold {
 
 /// Many short strings in one allocation. Each is followed by a NUL, for the C interface.
 class StringList {
  public:
-  [[nodiscard]] Index size() const { return std::ssize(starts_) - 1; }
+  /// The arrays of a list that cannot grow, such as one in a file.
+  struct Fixed {
+    Buffer<char> bytes;
+    Buffer<Index> starts;
+  };
+
+  StringList() = default;
+  explicit StringList(Fixed fixed) : fixed_(std::make_shared<const Fixed>(std::move(fixed))) {}
+
+  [[nodiscard]] Index size() const { return std::ssize(starts()) - 1; }
 
   std::string_view operator[](Index i) const {
-    return {bytes_.data() + starts_[i], bytes_.data() + starts_[i + 1] - 1};
+    return {bytes().data() + starts()[i], bytes().data() + starts()[i + 1] - 1};
   }
 
   /// Every string with its NUL.
-  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] std::string_view bytes() const { return fixed_ ? bytes_of(fixed_->bytes.span()) : bytes_; }
+  [[nodiscard]] std::span<const Index> starts() const { return fixed_ ? fixed_->starts.span() : starts_; }
 
   void push_back(std::string_view text) {
     bytes_.append(text).push_back('\0');
@@ -27,13 +38,14 @@ class StringList {
 
   void append(const StringList& other) {
     const Index shift = std::ssize(bytes_);
-    bytes_ += other.bytes_;
-    for (Index i = 1; i <= other.size(); ++i) starts_.push_back(other.starts_[i] + shift);
+    bytes_ += other.bytes();
+    for (const Index start : other.starts().subspan(1)) starts_.push_back(start + shift);
   }
 
  private:
   std::string bytes_;
   std::vector<Index> starts_{0};
+  std::shared_ptr<const Fixed> fixed_;
 };
 
 }  // namespace rankfold

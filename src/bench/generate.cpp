@@ -144,11 +144,11 @@ class Language {
   Buffer<ColumnIndex> background_;
 };
 
-void write_documents(const Language& language, const CorpusShape& shape, Range rows, Csr<float>& matrix) {
+void write_documents(const Language& language, const CorpusShape& shape, Index first_row, Range rows, Csr<float>& matrix) {
   Ranker ranker;
   std::vector<std::int32_t> counts(shape.terms);
   for (Index row = rows.begin; row < rows.end; ++row) {
-    Draws draws({shape.seed, 2}, row);
+    Draws draws({shape.seed, 2}, first_row + row);
     const ColumnIndex* main = language.draw_topic(draws);
     const ColumnIndex* second = language.draw_topic(draws);
     const Range places = matrix.view().row(row);
@@ -165,6 +165,21 @@ void write_documents(const Language& language, const CorpusShape& shape, Range r
   }
 }
 
+/// `offsets` are those of all the documents.
+Csr<float> generate_rows(const Language& language, const CorpusShape& shape, std::span<const Index> offsets, Range rows,
+                         const Monitor& monitor) {
+  const Index first = offsets[rows.begin];
+  const Index nonzeros = offsets[rows.end] - first;
+  Csr<float> matrix(rows.size(), shape.terms, nonzeros);
+  for (Index i = 0; i <= rows.size(); ++i) matrix.offsets[i] = offsets[rows.begin + i] - first;
+  const Index tasks = std::max(task_count(nonzeros, kElementGrain), nonzeros / std::max(shape.terms, Index{1} << 22));
+  parallel_for(tasks, [&](Index task) {
+    monitor.progress("generating", first + nonzeros / tasks * task, shape.nonzeros);
+    write_documents(language, shape, rows.begin, row_share(matrix.view(), task, tasks), matrix);
+  });
+  return matrix;
+}
+
 }  // namespace
 
 HostMatrix generate_counts(const CorpusShape& shape, const Monitor& monitor) {
@@ -177,19 +192,22 @@ HostMatrix generate_counts(const CorpusShape& shape, const Monitor& monitor) {
                 fmt::format("{} documents of {} terms can have {} to {} nonzeros, and a topic each at most",
                             shape.documents, shape.terms, shape.documents, shape.documents * longest));
   }
-  require_memory(
-      8 * (static_cast<double>(shape.nonzeros) + static_cast<double>(2 * shape.documents + 9 * shape.terms)),
-      "the generated matrix");
+  require_memory(8 * static_cast<double>(2 * shape.documents + 9 * shape.terms), "the generated matrix");
+  const Index bytes = checked_product(shape.nonzeros, kBytes<ColumnIndex> + kBytes<float>);
+  const bool in_files = is_large_for_memory(bytes);
+  if (in_files) require_scratch_space(bytes, "the generated matrix");
   const Language language(shape,
                           shape.topics > 0 ? shape.topics : std::clamp<Index>(shape.documents / 50, 1, 300));
-  auto matrix = Csr<float>::from_row_lengths(draw_lengths(shape, longest), shape.terms);
-  const Index tasks = std::max(task_count(shape.nonzeros, kElementGrain),
-                               shape.nonzeros / std::max(shape.terms, Index{1} << 22));
-  parallel_for(tasks, [&](Index task) {
-    monitor.progress("generating", task, tasks);
-    write_documents(language, shape, row_share(matrix.view(), task, tasks), matrix);
-  });
-  return HostMatrix(std::move(matrix));
+  Buffer<Index> offsets = draw_lengths(shape, longest);
+  offsets[0] = 0;
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  if (!in_files) return HostMatrix(generate_rows(language, shape, offsets.span(), {0, shape.documents}, monitor));
+  std::vector<MatrixPart> parts(divide_up(bytes, 4 * piece_bytes()));
+  for (Index part = 0; part < std::ssize(parts); ++part) {
+    const Range rows = weighted_share(offsets.span(), 1, part, std::ssize(parts));
+    parts[part] = copy_of({generate_rows(language, shape, offsets.span(), rows, monitor).view()}, true);
+  }
+  return {std::move(parts), shape.terms, alone()};
 }
 
 }  // namespace rankfold

@@ -17,12 +17,17 @@ class TimedBackend final : public Backend<T> {
   [[nodiscard]] Index lanczos_width(Index rank, bool dense) const override {
     return inner_->lanczos_width(rank, dense);
   }
+  [[nodiscard]] double bytes_for(const Workload& work) override { return inner_->bytes_for(work); }
+  [[nodiscard]] Index spare_bytes() override { return inner_->spare_bytes(); }
   void reserve(const Workload& work) override {
     entry_bytes_ = kBytes<T> + (work.dense ? 0 : kBytes<ColumnIndex>);
     inner_->reserve(work);
   }
   Index settle() override { return inner_->settle(); }
   Block<T> allocate(Index rows, Index cols) override { return inner_->allocate(rows, cols); }
+  Block<T> allocate_in_file(Index rows, Index cols) override { return inner_->allocate_in_file(rows, cols); }
+  std::unique_ptr<MatrixFeed<T>> make_feed(Index rows, Index nonzeros) override { return inner_->make_feed(rows, nonzeros); }
+  bool sum_over(const Group& group, View block) override { return inner_->sum_over(group, block); }
 
   void upload(const T* host, View block) override {
     timed(Phase::upload, bytes(block), &Backend<T>::upload, host, block);
@@ -48,6 +53,12 @@ class TimedBackend final : public Backend<T> {
   void multiply(const MatrixRows<T>& s, View in, View out) override {
     timed(Phase::sparse, bytes(s) + bytes(in) + bytes(out), &Backend<T>::multiply, s, in, out);
   }
+  void add_product(const MatrixRows<T>& s, View in, View kl_factor, View out) override {
+    timed(Phase::sparse, bytes(s) + bytes(in) + bytes(kl_factor) + 2 * bytes(out), &Backend<T>::add_product, s, in, kl_factor, out);
+  }
+  void add_precise_product(const MatrixRows<T>& s, View in, double* sums) override {
+    timed(Phase::sparse, bytes(s) + bytes(in) + 2 * s.rows() * in.cols * kBytes<double>, &Backend<T>::add_precise_product, s, in, sums);
+  }
   void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, View in,
                        View out) override {
     timed(Phase::sparse, bytes(s) + bytes(in) + bytes(out), &Backend<T>::multiply_normal, s, s_transposed, in,
@@ -61,6 +72,9 @@ class TimedBackend final : public Backend<T> {
   double update_factor(const MatrixRows<T>& s, const FactorStep<T>& step) override {
     return timed(Phase::sparse, bytes(s) + bytes(step.fixed) + 4 * bytes(step.plain),
                  &Backend<T>::update_factor, s, step);
+  }
+  double update_from_products(View products, const FactorStep<T>& step) override {
+    return timed(Phase::dense, 5 * bytes(products), &Backend<T>::update_from_products, products, step);
   }
 
   SmallMatrix gram(View left, View right) override {

@@ -68,13 +68,11 @@ void describe(const RemoteResult& result, rankfold_gpu_array* array) {
 
 rankfold_status rankfold_matrix_from_arrays(rankfold_context* context, const rankfold_arrays* arrays,
                                             rankfold_matrix** matrix) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    rankfold_matrix*& result = output(matrix, "matrix");
+  return create(context, matrix, "matrix", [&](const Monitor& /*monitor*/) {
     const rankfold_arrays whole = read_struct(require(arrays, "arrays"), {});
     const GivenArrays given = described_by(whole);
-    result = new rankfold_matrix{
-        {whole.on_gpu != 0 ? matrix_on_gpu(load_gpu_module(cuda_module_path()), given, whole.stream)
-                           : matrix_from_arrays(given)}};
+    return Dataset{whole.on_gpu != 0 ? matrix_on_gpu(load_gpu_module(cuda_module_path()), given, whole.stream)
+                           : matrix_from_arrays(given)};
   });
 }
 

@@ -35,12 +35,11 @@ rankfold_timing timing_of(const Measurement& run, const std::string& description
 
 rankfold_status rankfold_generate(rankfold_context* context, const rankfold_shape* shape,
                                   rankfold_matrix** counts) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_matrix*& result = output(counts, "counts");
+  return create(context, counts, "counts", [&](const Monitor& monitor) {
     const rankfold_shape given = read_struct(require(shape, "shape"), {});
-    result = new rankfold_matrix{{generate_counts(
+    return Dataset{generate_counts(
         {given.documents, given.terms, given.nonzeros, at_least(given.topics, 0, "--topics"), given.seed},
-        monitor)}};
+        monitor)};
   });
 }
 

@@ -15,6 +15,9 @@
 
 struct rankfold_context {
   rankfold_context_options options;
+  std::string scratch;
+  /// A CallbackGroup, unless it is alone.
+  std::shared_ptr<const rankfold::Group> group;
   rankfold::DeviceChoice devices;
 };
 
@@ -31,7 +34,7 @@ namespace rankfold::capi {
 /// Turns whatever `body` throws into a status and this thread's message.
 rankfold_status guard(const std::function<void()>& body) noexcept;
 
-/// The same, under the context's thread limit and with its callbacks.
+/// The same, under the context's limits, with its callbacks, and together with its group.
 rankfold_status guard(rankfold_context* context, const std::function<void(const Monitor&)>& body) noexcept;
 
 template <class T>
@@ -46,6 +49,18 @@ inline std::string or_empty(const char* text) { return text != nullptr ? text : 
 template <class Handle>
 Handle*& output(Handle** handle, const char* name) {
   return *require(handle, name) = nullptr;
+}
+
+/// `guard` for a call that makes a handle. The caller gets it only if the whole group has succeeded.
+template <class Handle, class Make>
+rankfold_status create(rankfold_context* context, Handle** handle, const char* name, const Make& make) noexcept {
+  std::unique_ptr<Handle> made;
+  const rankfold_status status = guard(context, [&](const Monitor& monitor) {
+    output(handle, name);
+    made.reset(new Handle{make(monitor)});
+  });
+  if (handle != nullptr) *handle = status == RANKFOLD_OK ? made.release() : nullptr;
+  return status;
 }
 
 inline Index at_least(Index value, Index lowest, const char* name) {

@@ -1,8 +1,10 @@
 #include <new>
 
+#include "base/mapped_memory.hpp"
 #include "base/memory_budget.hpp"
 #include "base/parallel.hpp"
 #include "capi/boundary.hpp"
+#include "capi/callback_group.hpp"
 
 namespace rankfold::capi {
 namespace {
@@ -41,6 +43,16 @@ rankfold_status status_of(ErrorKind kind) {
   return RANKFOLD_INTERNAL_ERROR;
 }
 
+void run_together(const Group& group, const std::function<void()>& body) {
+  group.is_alone() ? body() : static_cast<const CallbackGroup&>(group).run_together(body);
+}
+
+std::shared_ptr<const Group> group_of(const rankfold_group* table) {
+  if (table == nullptr) return alone();
+  const auto group = std::make_shared<const CallbackGroup>(read_struct(table, {}));
+  return group->is_alone() ? alone() : group;
+}
+
 }  // namespace
 
 rankfold_status guard(const std::function<void()>& body) noexcept {
@@ -63,13 +75,15 @@ rankfold_status guard(rankfold_context* context, const std::function<void(const 
     const rankfold_context_options& options = require(context, "context")->options;
     const ThreadLimit threads(options.threads);
     const MemoryLimit memory(options.memory);
-    body(Monitor(
+    const ScratchFolder scratch(context->scratch);
+    const Monitor monitor(
         [&](const char* phase, Index done, Index total) {
           return options.on_progress == nullptr || options.on_progress(options.user, phase, done, total) == 0;
         },
         [&](const std::string& message) {
           if (options.on_warning != nullptr) options.on_warning(options.user, message.c_str());
-        }));
+        });
+    run_together(*context->group, [&] { body(monitor); });
   });
 }
 
@@ -90,13 +104,20 @@ rankfold_status rankfold_context_create(const rankfold_context_options* options,
   return guard([&] {
     rankfold_context*& result = output(context, "context");
     const rankfold_context_options given = read_struct(options, kDefaults);
-    if (given.threads < 0 || given.threads > kMostThreads) {
-      throw Error(ErrorKind::invalid_argument, fmt::format("--threads is {}, but it must be between 0 and {}",
-                                                           given.threads, kMostThreads));
-    }
-    at_least(given.memory, 0, "--memory");
-    result =
-        new rankfold_context{given, DeviceChoice(given.device != nullptr ? given.device : kDefaults.device)};
+    const std::shared_ptr<const Group> group = group_of(given.group);
+    std::unique_ptr<rankfold_context> made;
+    run_together(*group, [&] {
+      if (given.threads < 0 || given.threads > kMostThreads) {
+        throw Error(ErrorKind::invalid_argument, fmt::format("--threads is {}, but it must be between 0 and {}",
+                                                             given.threads, kMostThreads));
+      }
+      at_least(given.memory, 0, "--memory");
+      if (std::error_code ignored; given.scratch != nullptr && !std::filesystem::is_directory(given.scratch, ignored))
+        throw Error(ErrorKind::invalid_argument, fmt::format("--scratch {} is not a folder", given.scratch));
+      made.reset(new rankfold_context{given, or_empty(given.scratch), group,
+                                      DeviceChoice(given.device != nullptr ? given.device : kDefaults.device, *group)});
+    });
+    result = made.release();
   });
 }
 

@@ -1,9 +1,9 @@
 // Corpora, and matrices from files.
 #include <fmt/format.h>
 
+#include "base/gather.hpp"
 #include "base/parallel.hpp"
-#include "capi/boundary.hpp"
-#include "io/corpus_reader.hpp"
+#include "capi/options.hpp"
 #include "io/decode.hpp"
 #include "io/matrix_reader.hpp"
 #include "io/matrix_writer.hpp"
@@ -16,14 +16,14 @@ constexpr rankfold_read_options kReadDefaults{.size = sizeof kReadDefaults};
 
 rankfold_status borrow_corpus(rankfold_context* context, const char* const* texts, const size_t* lengths,
                               int64_t count, bool is_tokenized, rankfold_corpus** corpus) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    rankfold_corpus*& result = output(corpus, "corpus");
+  return create(context, corpus, "corpus", [&](const Monitor& /*monitor*/) {
     Corpus borrowed{"the corpus",
-                    std::vector<std::string_view>(at_least(count, 1, "the number of texts")),
+                    std::vector<std::string_view>(at_least(count, context->group->is_alone() ? 1 : 0, "the number of texts")),
                     {},
                     {},
                     is_tokenized};
-    require(texts, "texts");
+    if (count > 0) require(texts, "texts");
+    const Index first = context->group->place_of(count).begin;
     parallel_ranges(count, 256, [&](Range share) {
       for (Index i = share.begin; i < share.end; ++i) {
         require(texts[i], "an element of texts");
@@ -36,12 +36,28 @@ rankfold_status borrow_corpus(rankfold_context* context, const char* const* text
         }
       }
     });
-    for (Index i = 1; i <= count; ++i) borrowed.ids.push_back(fmt::format_int(i).c_str());
-    result = new rankfold_corpus{std::move(borrowed)};
+    for (Index i = 1; i <= count; ++i) borrowed.ids.push_back(fmt::format_int(first + i).c_str());
+    return borrowed;
   });
 }
 
+void refuse_standard_input(std::string_view path, const Group& group) {
+  if (path != "-" || group.is_alone()) return;
+  throw Error(ErrorKind::invalid_argument, "standard input reaches only one process; give a file");
+}
+
 }  // namespace
+
+ReadOptions corpus_options(const char* path, const rankfold_read_options* options, const Group& group) {
+  refuse_standard_input(require(path, "path"), group);
+  const rankfold_read_options given = read_struct(options, kReadDefaults);
+  if (given.vocabulary != nullptr || given.transpose != 0) {
+    throw Error(ErrorKind::invalid_argument, fmt::format("{} is for reading matrices, not text",
+                                                         given.transpose != 0 ? "--transpose" : "`vocabulary`"));
+  }
+  return {or_empty(given.format), or_empty(given.encoding), or_empty(given.text_field), or_empty(given.id_field),
+          or_empty(given.group_field)};
+}
 
 }  // namespace rankfold::capi
 
@@ -60,16 +76,11 @@ int rankfold_names_matrix(const char* path, const char* format) {
 
 rankfold_status rankfold_corpus_read(rankfold_context* context, const char* path,
                                      const rankfold_read_options* options, rankfold_corpus** corpus) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_corpus*& result = output(corpus, "corpus");
-    const rankfold_read_options given = read_struct(options, kReadDefaults);
-    if (given.vocabulary != nullptr || given.transpose != 0) {
-      throw Error(ErrorKind::invalid_argument,
-                  "`vocabulary` and --transpose are for reading matrices, not text");
-    }
-    const ReadOptions reading{or_empty(given.format), or_empty(given.encoding), or_empty(given.text_field),
-                              or_empty(given.id_field), or_empty(given.group_field)};
-    result = new rankfold_corpus{read_corpus(require(path, "path"), reading, monitor)};
+  return create(context, corpus, "corpus", [&](const Monitor& monitor) {
+    const ReadOptions reading = corpus_options(path, options, *context->group);
+    Corpus documents = read_corpus(path, reading, monitor);
+    if (!context->group->is_alone()) keep_own_share(documents, *context->group);
+    return documents;
   });
 }
 
@@ -87,8 +98,7 @@ void rankfold_corpus_free(rankfold_corpus* corpus) { delete corpus; }
 
 rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path,
                                      const rankfold_read_options* options, rankfold_matrix** matrix) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_matrix*& result = output(matrix, "matrix");
+  return create(context, matrix, "matrix", [&](const Monitor& monitor) {
     const rankfold_read_options given = read_struct(options, kReadDefaults);
     if (given.encoding != nullptr || given.text_field != nullptr || given.id_field != nullptr) {
       throw Error(ErrorKind::invalid_argument,
@@ -96,9 +106,9 @@ rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path
     }
     if (given.group_field != nullptr)
       throw Error(ErrorKind::invalid_argument, "--group-field is for text, not for matrices");
-    result = new rankfold_matrix{
-        read_matrix(require(path, "path"),
-                    {or_empty(given.format), or_empty(given.vocabulary), given.transpose != 0}, monitor)};
+    refuse_standard_input(require(path, "path"), *context->group);
+    return read_matrix(path,
+                    {or_empty(given.format), or_empty(given.vocabulary), given.transpose != 0, context->group}, monitor);
   });
 }
 
@@ -112,11 +122,9 @@ rankfold_status rankfold_matrix_prepare(const rankfold_matrix* matrix, rankfold_
 
 rankfold_status rankfold_matrix_weigh(rankfold_context* context, const rankfold_matrix* counts,
                                       rankfold_weighting weighting, rankfold_matrix** matrix) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    rankfold_matrix*& result = output(matrix, "matrix");
-    result =
-        new rankfold_matrix{weigh(*require(counts, "counts"),
-                                  static_cast<Weighting>(enumerator(weighting, RANKFOLD_BM25, "weighting")))};
+  return create(context, matrix, "matrix", [&](const Monitor& /*monitor*/) {
+    return weigh(*require(counts, "counts"),
+                                  static_cast<Weighting>(enumerator(weighting, RANKFOLD_BM25, "weighting")));
   });
 }
 
@@ -126,7 +134,7 @@ const char* rankfold_matrix_term(const rankfold_matrix* matrix, int64_t column) 
 
 rankfold_status rankfold_matrix_save(rankfold_context* context, const rankfold_matrix* matrix,
                                      const char* path) {
-  return guard(context, [&](const Monitor& monitor) { save_matrix(matrix, require(path, "path"), monitor); });
+  return guard(context, [&](const Monitor& monitor) { save_matrix(matrix, require(path, "path"), *context->group, monitor); });
 }
 
 void rankfold_matrix_free(rankfold_matrix* matrix) { delete matrix; }

@@ -1,5 +1,5 @@
 // Models: what they hold, their files, and new documents.
-#include "capi/boundary.hpp"
+#include "capi/training.hpp"
 #include "io/matrix_writer.hpp"
 #include "io/model_file.hpp"
 #include "runtime/fit.hpp"
@@ -17,15 +17,16 @@ const void* data_of(const AnyDenseMatrix& matrix) {
 
 const double* data_of(const std::vector<double>& values) { return values.empty() ? nullptr : values.data(); }
 
-rankfold_matrix* weights_of(rankfold_context* context, const Model& model, const Dataset& data,
-                            const Monitor& monitor) {
-  DenseMatrix<double> weights;
+Dataset weights_of(rankfold_context* context, const Model& model, const Dataset& data, const Monitor& monitor) {
+  std::optional<HostMatrix> weights;
   RemoteResult on_gpu;
   // It reads the matrix once, where a fit reads it dozens of times.
-  context->devices.solve(data.matrix, data.matrix.nonzeros() / 16, model.rank, monitor,
-                         [&](Device& device) { weights = transform(device, model, data.matrix, &on_gpu); });
-  return new rankfold_matrix{
-      {.matrix = HostMatrix(std::move(weights)), .document_ids = data.document_ids, .on_gpu = on_gpu}};
+  context->devices.solve(data.matrix, data.matrix.nonzeros() / 16, model.rank, monitor, [&](Device& device) {
+    const auto of_rows = [&](const HostMatrix& rows) { return HostMatrix(transform(device, model, rows, &on_gpu)); };
+    if (model.kind == ModelKind::nmf) data.matrix.require_non_negative("NMF");
+    weights = data.matrix.map_rows(model.rank, of_rows, model.rank);
+  });
+  return {.matrix = weights.value(), .document_ids = data.document_ids, .on_gpu = on_gpu};
 }
 
 template <class T>
@@ -59,17 +60,12 @@ Model model_of(const rankfold_model_info& info) {
     require(info.singular_values, "singular_values");
     require(info.residuals, "residuals");
   }
-  return {.kind = kind,
-          .term_topics = copy(info.term_topics, info.terms, info, "term_topics"),
-          .document_topics =
-              copy(info.document_topics, at_least(info.documents, 0, "documents"), info, "document_topics"),
-          .term_labels = labels_of(info),
-          .document_ids = std::make_shared<StringList>(),
-          .documents = info.documents,
+  Model model{{.kind = kind,
+          .documents = at_least(info.documents, 0, "documents"),
           .terms = info.terms,
           .rank = info.k,
-          .device = info.device != nullptr ? info.device : "",
-          .solver = info.solver != nullptr ? info.solver : "",
+          .device = or_empty(info.device),
+          .solver = or_empty(info.solver),
           .seed = info.seed,
           .tolerance = info.tolerance,
           .iterations = info.iterations,
@@ -87,16 +83,22 @@ Model model_of(const rankfold_model_info& info) {
           .loss = info.loss,
           .objective = info.objective,
           .stability = list(info.stability, info.k),
-          .history = list(info.history, at_least(info.history_length, 0, "history_length"))};
+          .history = list(info.history, at_least(info.history_length, 0, "history_length")),
+          .memory = list(info.memory, info.k * info.k),
+          .documents_seen = at_least(info.documents_seen, 0, "documents_seen")}};
+  model.term_topics = copy(info.term_topics, info.terms, info, "term_topics");
+  model.document_topics = copy(info.document_topics, info.documents, info, "document_topics");
+  model.term_labels = labels_of(info);
+  model.document_ids = std::make_shared<StringList>();
+  return model;
 }
 
 }  // namespace
 
 rankfold_status rankfold_model_create(rankfold_context* context, const rankfold_model_info* info,
                                       rankfold_model** model) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    rankfold_model*& result = output(model, "model");
-    result = new rankfold_model{model_of(read_struct(require(info, "info"), {}))};
+  return create(context, model, "model", [&](const Monitor& /*monitor*/) {
+    return model_of(read_struct(require(info, "info"), {}));
   });
 }
 
@@ -143,7 +145,9 @@ rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_mo
                                       .seed = model->seed,
                                       .history = data_of(model->history),
                                       .history_length = std::ssize(model->history),
-                                      .coherence = data_of(model->coherence)},
+                                      .coherence = data_of(model->coherence),
+ .memory = data_of(model->memory),
+ .documents_seen = model->documents_seen},
                                      info, "info");
   });
 }
@@ -154,35 +158,32 @@ const char* rankfold_model_term(const rankfold_model* model, int64_t column) {
 
 rankfold_status rankfold_model_save(rankfold_context* context, const rankfold_model* model,
                                     const char* path) {
-  return guard(context, [&](const Monitor& monitor) { save_model(model, require(path, "path"), monitor); });
+  return guard(context, [&](const Monitor& monitor) { save_together(*context->group, model, require(path, "path"), {}, monitor); });
 }
 
 void rankfold_model_free(rankfold_model* model) { delete model; }
 
 rankfold_status rankfold_model_load(rankfold_context* context, const char* path, rankfold_model** model) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_model*& result = output(model, "model");
-    result = new rankfold_model{load_model(require(path, "path"), monitor)};
+  return create(context, model, "model", [&](const Monitor& monitor) {
+    return load_model(require(path, "path"), monitor);
   });
 }
 
 rankfold_status rankfold_transform_corpus(rankfold_context* context, const rankfold_model* model,
                                           const rankfold_corpus* corpus, rankfold_matrix** weights) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_matrix*& result = output(weights, "weights");
+  return create(context, weights, "weights", [&](const Monitor& monitor) {
     const Dataset data =
         vectorize_like(require(model, "model")->term_labels, *require(corpus, "corpus"), monitor);
-    result = weights_of(context, *model, data, monitor);
+    return weights_of(context, *model, data, monitor);
   });
 }
 
 rankfold_status rankfold_transform_matrix(rankfold_context* context, const rankfold_model* model,
                                           const rankfold_matrix* matrix, int is_weighted,
                                           rankfold_matrix** weights) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_matrix*& result = output(weights, "weights");
+  return create(context, weights, "weights", [&](const Monitor& monitor) {
     require(model, "model");
-    result = weights_of(
+    return weights_of(
         context, *model,
         conform_to(model->term_labels, model->terms, *require(matrix, "matrix"), is_weighted != 0, monitor),
         monitor);

@@ -26,8 +26,7 @@ void rankfold_report_options_init(rankfold_report_options* options, size_t size)
 
 rankfold_status rankfold_report(rankfold_context* context, const rankfold_model* model,
                                 const rankfold_report_options* options, rankfold_page** page) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_page*& result = output(page, "page");
+  return create(context, page, "page", [&](const Monitor& monitor) {
     const Model& fitted = with_documents(model);
     const rankfold_report_options given = read_struct(options, kReportDefaults);
     const rankfold_training training = training_of(fitted, given.training);
@@ -39,7 +38,7 @@ rankfold_status rankfold_report(rankfold_context* context, const rankfold_model*
     } else if (training.corpus != nullptr && training.corpus->groups.size() > 0) {
       sources.groups = &training.corpus->groups;
     }
-    result = new rankfold_page{report_page(fitted, sources, monitor)};
+    return rankfold_page{report_page(fitted, sources, monitor)};
   });
 }
 
@@ -49,6 +48,7 @@ const char* rankfold_page_html(const rankfold_page* page) {
 
 rankfold_status rankfold_page_save(rankfold_context* context, const rankfold_page* page, const char* path) {
   return guard(context, [&](const Monitor& monitor) {
+    if (!context->group->is_root()) return;
     OutputFile file(require(path, "path"), {".html", ".htm"}, monitor);
     if (page == nullptr) return;
     file.write(page->html);
@@ -64,15 +64,14 @@ void rankfold_choice_options_init(rankfold_choice_options* options, size_t size)
 
 rankfold_status rankfold_choose_k(rankfold_context* context, const rankfold_matrix* matrix,
                                   const rankfold_choice_options* options, rankfold_choice** choice) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_choice*& result = output(choice, "choice");
+  return create(context, choice, "choice", [&](const Monitor& monitor) {
     const HostMatrix& x = require(matrix, "matrix")->matrix;
     const rankfold_choice_options given = read_struct(options, kChoiceDefaults);
     Choice found;
     context->devices.solve(
         x.nonzeros(), std::clamp<Index>(given.high, 1, x.cols()), monitor,
         [&](Device& device) { found = choose_k(device, x, given.low, given.high, given.seed, monitor); });
-    result = new rankfold_choice{std::move(found)};
+    return found;
   });
 }
 
@@ -88,9 +87,8 @@ rankfold_status rankfold_choice_get_info(const rankfold_choice* choice, rankfold
 
 rankfold_status rankfold_choice_plot(rankfold_context* context, const rankfold_choice* choice,
                                      rankfold_page** page) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    rankfold_page*& result = output(page, "page");
-    result = new rankfold_page{choice_page(*require(choice, "choice"))};
+  return create(context, page, "page", [&](const Monitor& /*monitor*/) {
+    return rankfold_page{choice_page(*require(choice, "choice"))};
   });
 }
 

@@ -1,10 +1,10 @@
 // rankfold_vectorize, and its steps one at a time.
-#include "capi/boundary.hpp"
+#include "capi/options.hpp"
 #include "io/decode.hpp"
 #include "io/term_list.hpp"
+#include "text/batch_vectorizer.hpp"
 #include "text/known_terms.hpp"
 #include "text/stems.hpp"
-#include "text/vectorize.hpp"
 #include "text/weighting.hpp"
 
 using namespace rankfold;
@@ -57,34 +57,37 @@ TermLimits limits_of(const rankfold_term_limits* limits) {
 
 }  // namespace
 
+TextOptions capi::text_options(const rankfold_text_options* options, const Monitor& monitor) {
+  const rankfold_text_options given = read_struct(options, kTextDefaults);
+  TextOptions text{static_cast<Weighting>(enumerator(given.weighting, RANKFOLD_BM25, "weighting")),
+                   rules_of(given, monitor), limits_of(given.limits)};
+  if (given.vocabulary != nullptr)
+    text.vocabulary = fixed_vocabulary(read_term_list(given.vocabulary, monitor), given.vocabulary, text.rules, monitor);
+  return text;
+}
+
 void rankfold_text_options_init(rankfold_text_options* options, size_t size) {
   write_struct(kTextDefaults, options, size);
 }
 
 rankfold_status rankfold_vectorize(rankfold_context* context, const rankfold_corpus* corpus,
                                    const rankfold_text_options* options, rankfold_matrix** matrix) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_matrix*& result = output(matrix, "matrix");
-    const rankfold_text_options given = read_struct(options, kTextDefaults);
-    TextOptions text{static_cast<Weighting>(enumerator(given.weighting, RANKFOLD_BM25, "weighting")),
-                     rules_of(given, monitor), limits_of(given.limits)};
-    if (given.vocabulary != nullptr) {
-      text.vocabulary =
-          fixed_vocabulary(read_term_list(given.vocabulary, monitor), given.vocabulary, text.rules, monitor);
-    }
-    result = new rankfold_matrix{vectorize(*require(corpus, "corpus"), text, monitor)};
+  return create(context, matrix, "matrix", [&](const Monitor& monitor) {
+    const TextOptions text = text_options(options, monitor);
+    require(corpus, "corpus");
+    return context->group->is_alone() ? vectorize(*corpus, text, monitor)
+                                      : vectorize_shared(*corpus, text, context->group, monitor);
   });
 }
 
 rankfold_status rankfold_vocabulary_create(rankfold_context* context, const char* terms, size_t bytes,
                                            const rankfold_text_options* options,
                                            rankfold_vocabulary** vocabulary) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_vocabulary*& result = output(vocabulary, "vocabulary");
+  return create(context, vocabulary, "vocabulary", [&](const Monitor& monitor) {
     auto labels = std::make_shared<TermLabels>();
     labels->vocabulary = read_strings({require(terms, "terms"), bytes}, "terms");
     labels->text = rules_of(read_struct(options, kTextDefaults), monitor);
-    result = new rankfold_vocabulary{std::move(labels)};
+    return rankfold_vocabulary{std::move(labels)};
   });
 }
 
@@ -92,10 +95,9 @@ void rankfold_vocabulary_free(rankfold_vocabulary* vocabulary) { delete vocabula
 
 rankfold_status rankfold_count(rankfold_context* context, const rankfold_corpus* corpus,
                                const rankfold_vocabulary* vocabulary, rankfold_matrix** counts) {
-  return guard(context, [&](const Monitor& monitor) {
-    rankfold_matrix*& result = output(counts, "counts");
-    result = new rankfold_matrix{vectorize_like(require(vocabulary, "vocabulary")->labels,
-                                                *require(corpus, "corpus"), monitor.without_warnings())};
+  return create(context, counts, "counts", [&](const Monitor& monitor) {
+    return vectorize_like(require(vocabulary, "vocabulary")->labels,
+                                                *require(corpus, "corpus"), monitor.without_warnings());
   });
 }
 
@@ -113,28 +115,25 @@ void rankfold_term_limits_init(rankfold_term_limits* limits, size_t size) {
 
 rankfold_status rankfold_matrix_limit_terms(rankfold_context* context, const rankfold_matrix* counts,
                                             const rankfold_term_limits* limits, rankfold_matrix** matrix) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    rankfold_matrix*& result = output(matrix, "matrix");
-    result =
-        new rankfold_matrix{limit_terms(*require(counts, "counts"), limits_of(require(limits, "limits")))};
+  return create(context, matrix, "matrix", [&](const Monitor& /*monitor*/) {
+    return limit_terms(*require(counts, "counts"), limits_of(require(limits, "limits")));
   });
 }
 
 rankfold_status rankfold_idf(rankfold_context* context, const rankfold_matrix* counts, int smooth,
                              double* idf) {
   return guard(context, [&](const Monitor& /*monitor*/) {
-    std::ranges::copy(inverse_frequencies(require(counts, "counts")->matrix.view(), smooth != 0),
+    std::ranges::copy(inverse_frequencies(require(counts, "counts")->matrix, smooth != 0),
                       require(idf, "idf"));
   });
 }
 
 rankfold_status rankfold_tfidf(rankfold_context* context, const rankfold_matrix* counts, const double* idf,
                                int sublinear, rankfold_norm norm, rankfold_matrix** matrix) {
-  return guard(context, [&](const Monitor& /*monitor*/) {
-    rankfold_matrix*& result = output(matrix, "matrix");
+  return create(context, matrix, "matrix", [&](const Monitor& /*monitor*/) {
     const TfidfRecipe recipe{idf, sublinear != 0,
                              static_cast<RowNorm>(enumerator(norm, RANKFOLD_NORM_L2, "norm"))};
-    result = new rankfold_matrix{{.matrix = apply_tfidf(recipe, require(counts, "counts")->matrix),
-                                  .document_ids = counts->document_ids}};
+    return Dataset{.matrix = apply_tfidf(recipe, require(counts, "counts")->matrix),
+                                  .document_ids = counts->document_ids};
   });
 }

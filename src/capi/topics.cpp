@@ -3,7 +3,6 @@
 
 #include "capi/training.hpp"
 #include "io/decode.hpp"
-#include "io/model_file.hpp"
 #include "runtime/fit.hpp"
 #include "text/vectorize.hpp"
 #include "topics/names.hpp"
@@ -104,8 +103,8 @@ rankfold_status rankfold_model_coherence(rankfold_context* context, const rankfo
 rankfold_status rankfold_model_save_with_coherence(rankfold_context* context, const rankfold_model* model,
                                                    const rankfold_matrix* matrix, const char* path) {
   return guard(context, [&](const Monitor& monitor) {
-    save_model(model, require(path, "path"), monitor,
-               coherence_over(*require(model, "model"), *require(matrix, "matrix"), monitor));
+    save_together(*context->group, model, require(path, "path"),
+               coherence_over(*require(model, "model"), *require(matrix, "matrix"), monitor), monitor);
   });
 }
 

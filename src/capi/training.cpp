@@ -1,5 +1,7 @@
 #include "capi/training.hpp"
 
+#include "base/gather.hpp"
+#include "io/model_file.hpp"
 #include "text/vectorize.hpp"
 #include "topics/coherence.hpp"
 #include "topics/names.hpp"
@@ -9,7 +11,7 @@ namespace rankfold::capi {
 rankfold_training training_of(const Model& model, const rankfold_training* given) {
   const rankfold_training training = read_struct(given, {});
   if (training.corpus != nullptr) require_training_corpus(model, *training.corpus);
-  if (training.matrix != nullptr && training.matrix->matrix.rows() != model.documents) {
+  if (training.matrix != nullptr && training.matrix->matrix.own_rows().size() != model.documents) {
     throw Error(
         ErrorKind::invalid_input,
         fmt::format(
@@ -33,6 +35,13 @@ std::vector<double> coherence_over(const Model& model, const Dataset& data, cons
   // Only which terms occur matters, so the matrix may have any weights.
   const Dataset unweighted{data.matrix, std::make_shared<TermLabels>(TermLabels{data.terms->vocabulary})};
   return topic_coherence(model, conform_to(model.term_labels, model.terms, unweighted, true, monitor).matrix);
+}
+
+void save_together(const Group& group, const Model* model, const char* path, const std::vector<double>& coherence,
+                   const Monitor& monitor) {
+  std::optional<Model> whole;
+  if (model != nullptr && !group.is_alone()) model = &whole.emplace(gather(group, *model));
+  if (group.is_root()) save_model(model, path, monitor, coherence);
 }
 
 const Model& with_documents(const rankfold_model* model) {

@@ -5,6 +5,8 @@
 #include <rankfold/rankfold.hpp>
 #include <string>
 
+#include "cli/program.hpp"
+
 namespace rankfold::cli {
 
 enum class Command {
@@ -35,6 +37,8 @@ struct Arguments {
   bool quiet = false;
   int threads = 0;
   std::int64_t memory = 0;
+  std::string scratch;
+  Placement placement;
 
   std::string format;
   std::string encoding;
@@ -60,6 +64,8 @@ struct Arguments {
   std::optional<std::int64_t> max_iterations;
   std::uint64_t seed = 0;
   std::int64_t top = 10;
+  std::string warm_start;
+  std::string checkpoint;
 
   rankfold_svd_solver solver = RANKFOLD_SVD_AUTO;
   std::optional<std::int64_t> block_width;
@@ -88,6 +94,6 @@ struct Arguments {
 };
 
 /// Nothing if it printed the help or the version. Throws for bad usage.
-std::optional<Arguments> parse_arguments(int argc, const char* const* argv);
+std::optional<Arguments> parse_arguments(int argc, const char* const* argv, const Placement& placement);
 
 }  // namespace rankfold::cli

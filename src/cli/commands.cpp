@@ -21,6 +21,7 @@ Options solver_options(const Arguments& arguments) {
   options.seed = arguments.seed;
   options.tolerance = arguments.tolerance.value_or(options.tolerance);
   options.max_iterations = arguments.max_iterations.value_or(options.max_iterations);
+  options.checkpoint = or_null(arguments.checkpoint);
   return options;
 }
 
@@ -37,13 +38,19 @@ SvdOptions svd_options(const Arguments& arguments) {
 
 template <class Fit>
 Outcome factorize(Job& job, const Arguments& arguments, const Matrix& matrix, const Fit& fit) {
-  const Model model = job.timed("factorize", fit);
+  Model model = job.timed("factorize", fit);
   if (!arguments.output.empty()) {
     const DeferredInterrupts deferred;
     check(rankfold_model_save_with_coherence(job.context().get(), model.get(), matrix.get(),
                                              arguments.output.c_str()));
   }
-  if (!arguments.page.empty()) write_report(job, arguments, model, Training(matrix, job.kept_corpus()));
+  const bool is_shared = arguments.placement.group != nullptr;
+  if (is_shared && !arguments.page.empty()) model = job.context().gather(model, matrix);
+  if (!arguments.placement.speaks()) return {};
+  if (is_shared) job.leave_group();
+  const Matrix none;
+  if (!arguments.page.empty())
+    write_report(job, arguments, model, Training(is_shared ? none : matrix, job.kept_corpus()));
   return job.finish(report_model(job, arguments, model));
 }
 
@@ -51,14 +58,16 @@ Outcome svd(const Arguments& arguments) {
   Job job(arguments);
   job.save(rankfold_model_save);
   const auto sketch = job.optional_matrix(arguments.sketch);
+  const auto earlier = job.optional_model(arguments.warm_start);
   const auto matrix = job.training_matrix();
   SvdOptions options = svd_options(arguments);
   options.sketch = sketch.get();
-  const rankfold_arrays shape = matrix.arrays();
+  options.warm_start = earlier.get();
+  const rankfold_shape shape = matrix.shape();
   const bool may_be_exact = options.solver == RANKFOLD_SVD_AUTO || options.solver == RANKFOLD_SVD_EXACT;
   // Thousands of vectors that no one will see would take most of the time.
   if (options.k == RANKFOLD_ALL && may_be_exact && !arguments.energy && arguments.output.empty() &&
-      std::min(shape.rows, shape.cols) > 20 * kTopicsBesideSpectrum) {
+      std::min(shape.documents, shape.terms) > 20 * kTopicsBesideSpectrum) {
     options.k = kTopicsBesideSpectrum;
     options.solver = RANKFOLD_SVD_AUTO;
     options.with_spectrum = 1;
@@ -71,7 +80,9 @@ Outcome nmf(const Arguments& arguments) {
   job.save(rankfold_model_save);
   const auto start_h = job.optional_matrix(arguments.start_h);
   const auto start_w = job.optional_matrix(arguments.start_w);
+  const auto earlier = job.optional_model(arguments.warm_start);
   auto options = solver_options<NmfOptions>(arguments);
+  options.warm_start = earlier.get();
   options.solver = arguments.nmf_solver;
   options.loss = arguments.loss;
   options.start = arguments.start;
@@ -95,8 +106,8 @@ Outcome transform(const Arguments& arguments) {
   const Matrix weights =
       job.input_is_matrix() ? apply(job.read_matrix(), arguments.weighted) : apply(job.read_corpus());
   job.save<rankfold_matrix>(rankfold_weights_save, weights.get());
-  const rankfold_arrays shape = weights.arrays();
-  job.result() = {{"documents", shape.rows}, {"k", shape.cols}, {"output", arguments.output}};
+  const rankfold_shape shape = weights.shape();
+  job.result() = {{"documents", shape.documents}, {"k", shape.terms}, {"output", arguments.output}};
   return job.finish(kSuccess);
 }
 
@@ -124,7 +135,11 @@ Outcome compress(const Arguments& arguments) {
 Outcome vectorize(const Arguments& arguments) {
   Job job(arguments);
   job.save(rankfold_matrix_save);
-  job.save<rankfold_matrix>(rankfold_matrix_save, job.training_matrix().get());
+  if (!job.input_is_matrix() && rankfold_names_shards(arguments.output.c_str()) != 0) {
+    job.vectorize_to_shards();
+  } else {
+    job.save<rankfold_matrix>(rankfold_matrix_save, job.training_matrix().get());
+  }
   return job.finish(kSuccess);
 }
 

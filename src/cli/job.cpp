@@ -5,8 +5,10 @@
 namespace rankfold::cli {
 namespace {
 
-ContextOptions context_options(const Arguments& arguments) {
+ContextOptions context_options(const Arguments& arguments, const rankfold_group* group) {
   ContextOptions options;
+  options.group = group;
+  options.scratch = or_null(arguments.scratch);
   options.device = or_null(arguments.device);
   options.threads = arguments.threads;
   options.memory = arguments.memory;
@@ -27,7 +29,7 @@ ContextOptions context_options(const Arguments& arguments) {
 
 }  // namespace
 
-Job::Job(const Arguments& arguments) : arguments_(arguments), context_(context_options(arguments)) {
+Job::Job(const Arguments& arguments) : arguments_(arguments), context_(context_options(arguments, arguments.placement.group)) {
   save_page({});
 }
 
@@ -61,33 +63,61 @@ Matrix Job::read_matrix() {
   return timed("read", [&] { return context_.read_matrix(arguments_.input, read_options()); });
 }
 
+TextOptions Job::text_options() const {
+  TextOptions options;
+  options.weighting = arguments_.weighting.value_or(options.weighting);
+  options.stop_words = or_null(arguments_.stop_words);
+  std::tie(options.shortest_ngram, options.longest_ngram) = arguments_.ngrams.value_or(std::pair(1, 1));
+  options.strip_accents = arguments_.strip_accents ? 1 : 0;
+  options.stem = or_null(arguments_.stem);
+  options.vocabulary = or_null(arguments_.vocabulary);
+  options.limits = arguments_.limits ? &*arguments_.limits : nullptr;
+  return options;
+}
+
+void Job::note_shape(const rankfold_shape& shape) {
+  result_ = {{"documents", shape.documents}, {"terms", shape.terms}, {"nonzeros", shape.nonzeros}};
+}
+
+void Job::vectorize_to_shards() {
+  const DeferredInterrupts deferred;
+  note_shape(timed("vectorize", [&] {
+    return context_.vectorize_to_shards(arguments_.input, arguments_.output, read_options(), text_options());
+  }));
+}
+
+void Job::leave_group() {
+  context_ = Context(context_options(arguments_, nullptr));
+  if (corpus_.get() != nullptr) corpus_ = context_.read_corpus(arguments_.input, read_options());
+}
+
+Matrix Job::vectorized() try {
+  Corpus corpus = read_corpus();
+  Matrix matrix = timed("vectorize", [&] { return context_.vectorize(corpus, text_options()); });
+  if (!arguments_.page.empty()) corpus_ = std::move(corpus);
+  return matrix;
+} catch (const Error& error) {
+  if (error.status() != RANKFOLD_OUT_OF_MEMORY) throw;
+  throw Error(error.status(), fmt::format("{}; vectorize -o SHARDS/ takes bounded memory, and so does a fit on those",
+                                          error.what()));
+}
+
 Matrix Job::training_matrix() {
-  Matrix matrix;
+  Matrix matrix = input_is_matrix() ? read_matrix() : vectorized();
   if (input_is_matrix()) {
-    matrix = read_matrix();
     if (arguments_.limits) matrix = context_.limit_terms(matrix, *arguments_.limits);
     if (const auto weighting = arguments_.weighting)
       matrix = timed("vectorize", [&] { return context_.weigh(matrix, *weighting); });
-  } else {
-    Corpus corpus = read_corpus();
-    TextOptions options;
-    options.weighting = arguments_.weighting.value_or(options.weighting);
-    options.stop_words = or_null(arguments_.stop_words);
-    std::tie(options.shortest_ngram, options.longest_ngram) = arguments_.ngrams.value_or(std::pair(1, 1));
-    options.strip_accents = arguments_.strip_accents ? 1 : 0;
-    options.stem = or_null(arguments_.stem);
-    options.vocabulary = or_null(arguments_.vocabulary);
-    options.limits = arguments_.limits ? &*arguments_.limits : nullptr;
-    matrix = timed("vectorize", [&] { return context_.vectorize(corpus, options); });
-    if (!arguments_.page.empty()) corpus_ = std::move(corpus);
   }
-  const rankfold_arrays arrays = matrix.arrays();
-  result_ = {{"documents", arrays.rows}, {"terms", arrays.cols}, {"nonzeros", arrays.nonzeros}};
+  note_shape(matrix.shape());
   return matrix;
 }
 
+Model Job::optional_model(const std::string& path) const { return path.empty() ? Model() : context_.load(path); }
+
 Matrix Job::optional_matrix(const std::string& path) const {
-  return path.empty() ? Matrix() : context_.read_matrix(path);
+  // Without the group, so that every process has all of it.
+  return path.empty() ? Matrix() : Context().read_matrix(path);
 }
 
 Outcome Job::finish(int exit_status) {

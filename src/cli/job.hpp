@@ -30,6 +30,12 @@ class Job {
   Corpus read_corpus();
   Matrix read_matrix();
 
+  /// Writes the text as shards, and adds their size to the result.
+  void vectorize_to_shards();
+
+  /// From here on this process works alone. It reads the whole text again if a report will quote it.
+  void leave_group();
+
   /// The input as a weighted matrix, whose size it adds to the result.
   Matrix training_matrix();
 
@@ -37,6 +43,7 @@ class Job {
   [[nodiscard]] const Corpus& kept_corpus() const { return corpus_; }
 
   /// None for an empty path.
+  [[nodiscard]] Model optional_model(const std::string& path) const;
   [[nodiscard]] Matrix optional_matrix(const std::string& path) const;
 
   /// With no handle it only checks the path, so that a typing mistake does not cost the work.
@@ -57,6 +64,9 @@ class Job {
   using Clock = std::chrono::steady_clock;
 
   [[nodiscard]] ReadOptions read_options() const;
+  [[nodiscard]] TextOptions text_options() const;
+  void note_shape(const rankfold_shape& shape);
+  Matrix vectorized();
 
   const Arguments& arguments_;
   Clock::time_point start_ = Clock::now();

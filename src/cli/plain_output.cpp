@@ -27,7 +27,7 @@ std::string matrix_line(const Json& result) {
   const Json& seconds = result["seconds"];
   return fmt::format("{}, {}, {} in {:.3f} s\n", counted(result["documents"], "document"),
                      counted(result["terms"], "term"), counted(result["nonzeros"], "nonzero"),
-                     seconds["read"].get<double>() + seconds.value("vectorize", 0.0));
+                     seconds.value("read", 0.0) + seconds.value("vectorize", 0.0));
 }
 
 std::string solver_line(const char* name, const Json& result) {

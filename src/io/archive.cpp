@@ -69,7 +69,7 @@ std::optional<HeldBytes> read_content(const ArchiveHandle& reader, archive_entry
   // The declared size is believed only as far as the archive's own size makes it plausible.
   const Index believed = std::clamp<Index>(declared, 0, 8 * std::ssize(bytes));
   FileBytes content(believed + 1);
-  if (!reader.read_member(content, std::ssize(bytes), monitor) || std::ssize(content.view()) < believed)
+  if (!reader.read_member(content, bytes, monitor) || std::ssize(content.view()) < believed)
     return std::nullopt;
   return hold(std::move(content));
 }

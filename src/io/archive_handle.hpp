@@ -21,10 +21,12 @@ class ArchiveHandle {
     return archive_read_open_memory(get(), bytes.data(), bytes.size()) == ARCHIVE_OK;
   }
 
-  /// Appends the present member, and returns whether it was whole. `total` is the archive's size.
-  [[nodiscard]] bool read_member(FileBytes& content, Index total, const Monitor& monitor) const {
+  /// Appends the present member, and returns whether it was whole. `source` is what was opened.
+  [[nodiscard]] bool read_member(FileBytes& content, std::string_view source, const Monitor& monitor) const {
+    PageTrail trail(source.data() + archive_filter_bytes(get(), -1));
     for (;;) {
-      monitor.progress("reading", archive_filter_bytes(get(), -1), total);
+      monitor.progress("reading", archive_filter_bytes(get(), -1), std::ssize(source));
+      trail.reach(source.data() + archive_filter_bytes(get(), -1));
       const std::span<char> spare = content.spare();
       const Index count = archive_read_data(get(), spare.data(), std::min(std::ssize(spare), kBytesPerStep));
       if (count <= 0) return count == 0;

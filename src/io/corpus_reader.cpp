@@ -14,7 +14,7 @@
 namespace rankfold {
 namespace {
 
-Corpus parse_lines(std::string_view text, const std::string& name, bool format_was_given) {
+void parse_lines(std::string_view text, const std::string& name, bool format_was_given, const Batches& batches) {
   for (const auto& [start, kind, format] :
        {std::array{"{\"", "JSON Lines", "jsonl"}, std::array{"[{\"", "JSON", "json"},
         std::array{"%%MatrixMarket", "Matrix Market", "mtx"}}) {
@@ -22,23 +22,26 @@ Corpus parse_lines(std::string_view text, const std::string& name, bool format_w
     throw Error(ErrorKind::invalid_input,
                 fmt::format("{} begins like {}; say --format {}, or --format txt", name, kind, format));
   }
-  Corpus corpus;
-  corpus.texts = split_lines(text);
-  // Editors leave these, and as documents they would change every term's weight.
-  while (!corpus.texts.empty() && trim(corpus.texts.back()).empty()) corpus.texts.pop_back();
-  for (Index line = 1; line <= std::ssize(corpus.texts); ++line) {
-    if (std::ssize(corpus.texts[line - 1]) > kMaxLineBytes) fail_at_line(name, line, too_long("the line"));
-    corpus.ids.push_back(fmt::format_int(line).c_str());
-  }
-  return corpus;
+  // Editors leave blank lines at the end, and as documents they would change every term's weight.
+  const std::size_t last = text.find_last_not_of(" \t\r\n");
+  Index line = 0;
+  for_each_stretch(text.substr(0, last == std::string_view::npos ? 0 : text.find_first_of("\r\n", last)), batches.bytes,
+                   [&](std::string_view stretch) {
+    Corpus corpus{.texts = split_lines(stretch)};
+    for (const std::string_view document : corpus.texts) {
+      corpus.ids.push_back(fmt::format_int(++line).c_str());
+      if (std::ssize(document) > kMaxLineBytes) fail_at_line(name, line, too_long("the line"));
+    }
+    batches.take(corpus);
+  });
 }
 
-Corpus parse_text(FileBytes& text, InputFormat format, const std::string& name, const ReadOptions& options,
-                  const Monitor& monitor) {
-  if (format == InputFormat::txt) return parse_lines(text.view(), name, !options.format.empty());
-  if (format == InputFormat::jsonl) return parse_json_lines(text, name, options, monitor);
-  if (format == InputFormat::json) return parse_json(text, name, options, monitor);
-  return parse_table(text, name, format == InputFormat::tsv ? '\t' : ',', options, monitor);
+void parse_text(FileBytes& text, InputFormat format, const std::string& name, const ReadOptions& options,
+                const Batches& batches, const Monitor& monitor) {
+  if (format == InputFormat::txt) return parse_lines(text.view(), name, !options.format.empty(), batches);
+  if (format == InputFormat::jsonl) return parse_json_lines(text, name, options, batches, monitor);
+  if (format == InputFormat::json) return parse_json(text, name, options, batches, monitor);
+  parse_table(text, name, format == InputFormat::tsv ? '\t' : ',', options, batches, monitor);
 }
 
 void refuse_fields(const ReadOptions& options, const std::string& name) {
@@ -58,22 +61,27 @@ void group_by_folder(Corpus& corpus, const std::string& field, bool has_files) {
     corpus.groups.push_back(std::filesystem::path(corpus.ids[i]).parent_path().native());
 }
 
-Corpus read_file(const std::filesystem::path& path, const ReadOptions& options, const Monitor& monitor) {
+/// Returns what the texts point into.
+Buffer<char> read_file(const std::filesystem::path& path, const ReadOptions& options, const Batches& batches,
+                       const Monitor& monitor) {
   const std::string name = display_name(path);
   const InputFormat format = require_input_format(path, options.format);
   if (is_matrix(format))
     throw Error(ErrorKind::invalid_argument, fmt::format("{} is a matrix, not text", name));
   if (format == InputFormat::txt || format == InputFormat::archive) refuse_fields(options, name);
-  if (format == InputFormat::archive) return read_archive(path, options.encoding, monitor);
-  FileBytes text = decode_text(read_bytes(path, monitor), options.encoding, name);
-  Corpus corpus = parse_text(text, format, name, options, monitor);
-  corpus.storage.push_back(text.release());
-  return corpus;
+  if (format == InputFormat::archive) {
+    Corpus corpus = read_archive(path, options.encoding, monitor);
+    batches.take(corpus);
+    return {};
+  }
+  FileBytes text = decode_text((batches.bytes == Batches::kWhole ? read_bytes : map_bytes)(path, monitor),
+                               options.encoding, name);
+  parse_text(text, format, name, options, batches, monitor);
+  return text.release();
 }
 
-}  // namespace
-
-Corpus read_corpus(const std::filesystem::path& path, const ReadOptions& options, const Monitor& monitor) {
+Buffer<char> read_input(const std::filesystem::path& path, const ReadOptions& options, const Batches& batches,
+                        const Monitor& monitor) {
   require_known_encoding(options.encoding);
   std::error_code failure;
   const bool is_folder = path != "-" && std::filesystem::is_directory(path, failure);
@@ -85,15 +93,35 @@ Corpus read_corpus(const std::filesystem::path& path, const ReadOptions& options
                 fmt::format("--format is for files, but {} is a folder", path.string()));
   }
   if (is_folder) refuse_fields(options, path);
-  Corpus corpus =
-      is_folder ? read_folder(path, options.encoding, monitor) : read_file(path, options, monitor);
-  corpus.source = display_name(path);
-  if (corpus.texts.empty())
-    throw Error(ErrorKind::invalid_input, fmt::format("{} has no documents", corpus.source));
-  if (!options.group_field.empty() && corpus.groups.size() == 0)
-    group_by_folder(corpus, options.group_field,
-                    is_folder || require_input_format(path, options.format) == InputFormat::archive);
-  return corpus;
+  bool has_documents = false;
+  const Batches completed{batches.bytes, [&](Corpus& corpus) {
+    if (corpus.texts.empty()) return;
+    has_documents = true;
+    corpus.source = display_name(path);
+    if (!options.group_field.empty() && corpus.groups.size() == 0)
+      group_by_folder(corpus, options.group_field,
+                      is_folder || require_input_format(path, options.format) == InputFormat::archive);
+    batches.take(corpus);
+  }};
+  if (is_folder) read_folder(path, options.encoding, completed, monitor);
+  Buffer<char> storage = is_folder ? Buffer<char>() : read_file(path, options, completed, monitor);
+  if (!has_documents) throw Error(ErrorKind::invalid_input, fmt::format("{} has no documents", display_name(path)));
+  return storage;
+}
+
+}  // namespace
+
+void read_in_batches(const std::filesystem::path& path, const ReadOptions& options, const Batches& batches,
+                     const Monitor& monitor) {
+  read_input(path, options, batches, monitor);
+}
+
+Corpus read_corpus(const std::filesystem::path& path, const ReadOptions& options, const Monitor& monitor) {
+  Corpus whole;
+  Buffer<char> storage =
+      read_input(path, options, {.take = [&](Corpus& corpus) { whole = std::move(corpus); }}, monitor);
+  whole.storage.push_back(std::move(storage));
+  return whole;
 }
 
 }  // namespace rankfold

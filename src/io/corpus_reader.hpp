@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "base/corpus.hpp"
@@ -20,6 +21,20 @@ struct ReadOptions {
   /// Empty for no groups. For files, "folder" is the one that holds each.
   std::string group_field;
 };
+
+/// How a reader hands over its documents.
+struct Batches {
+  static constexpr Index kWhole = std::numeric_limits<Index>::max() / 2;
+
+  /// About how much of the input makes one.
+  Index bytes = kWhole;
+  /// Unless it is the only one, its texts last only for the call.
+  std::function<void(Corpus&)> take;
+};
+
+/// The same documents as read_corpus, of which only a batch is in memory at a time. Archives are read whole.
+void read_in_batches(const std::filesystem::path& path, const ReadOptions& options, const Batches& batches,
+                     const Monitor& monitor);
 
 /// A folder or an archive of one, lines, JSON or a table. "-" is standard input.
 Corpus read_corpus(const std::filesystem::path& path, const ReadOptions& options, const Monitor& monitor);

@@ -46,7 +46,8 @@ FileBytes convert_to_utf8(std::string_view source, const std::string& encoding, 
   const auto source_converter = open_converter(encoding);
   const auto target_converter = open_converter("utf-8");
   const char* next = source.data();
-  FileBytes text(std::ssize(source) + 1);
+  FileBytes text = FileBytes::made_from(source, std::ssize(source) + 1);
+  PageTrail trail(next);
   std::array<UChar, 1024> pivot{};
   UChar* pivot_source = pivot.data();
   UChar* pivot_target = pivot.data();
@@ -64,12 +65,15 @@ FileBytes convert_to_utf8(std::string_view source, const std::string& encoding, 
                    pivot.data(), &pivot_source, &pivot_target, pivot.data() + pivot.size(), 0, last ? 1 : 0,
                    &status);
     text.grow(target - spare.data());
+    trail.reach(next);
     if (U_FAILURE(status) != 0 && status != U_BUFFER_OVERFLOW_ERROR) {
+      text.settle();
       fail_at_line(name, line_after(text.view()),
                    fmt::format("byte {} of the file is not valid {}; check --encoding", next - source.data(),
                                encoding));
     }
   }
+  text.settle();
   return text;
 }
 
@@ -81,12 +85,15 @@ std::string_view without_byte_order_mark(std::string_view text) {
 }
 
 void require_utf8_text(std::string_view text, const std::string& name, const char* advice) {
-  const std::vector<std::string_view> pieces = split_into_pieces(text);
-  parallel_for(std::ssize(pieces), [&](Index i) {
-    if (is_utf8(pieces[i]) && pieces[i].find('\0') == std::string_view::npos) return;
-    const char* bad = pieces[i].data() + first_bad_byte(pieces[i]);
-    NamedText{name, text}.fail(
-        bad, fmt::format("byte 0x{:02X} is not UTF-8 text; {}", static_cast<unsigned char>(*bad), advice));
+  constexpr Index kResidentBytes = Index{4} << 20;
+  for_each_stretch(text, is_mapped(text.data()) ? kResidentBytes : std::ssize(text), [&](std::string_view stretch) {
+    const std::vector<std::string_view> pieces = split_into_pieces(stretch);
+    parallel_for(std::ssize(pieces), [&](Index i) {
+      if (is_utf8(pieces[i]) && pieces[i].find('\0') == std::string_view::npos) return;
+      const char* bad = pieces[i].data() + first_bad_byte(pieces[i]);
+      NamedText{name, text}.fail(
+          bad, fmt::format("byte 0x{:02X} is not UTF-8 text; {}", static_cast<unsigned char>(*bad), advice));
+    });
   });
 }
 

@@ -16,13 +16,15 @@ constexpr std::string_view kGzipMagic = "\x1F\x8B\x08";
 /// What text commonly shrinks by. A buffer that proves too small is doubled.
 constexpr Index kUsualRatio = 4;
 
-[[noreturn]] void fail(const std::string& name, const FileBytes& so_far, std::string_view cause) {
+[[noreturn]] void fail(const std::string& name, FileBytes& so_far, std::string_view cause) {
+  so_far.settle();
   fail_at_line(name, line_after(so_far.view()), fmt::format("the file is damaged or cut short ({})", cause));
 }
 
 /// Not through libarchive, which does not verify gzip's checksum.
 FileBytes gunzip(std::string_view stored, const std::string& name, const Monitor& monitor) {
-  FileBytes bytes(kUsualRatio * std::ssize(stored));
+  FileBytes bytes = FileBytes::made_from(stored, kUsualRatio * std::ssize(stored));
+  PageTrail trail(stored.data());
   const auto state = std::make_unique<inflate_state>();
   std::string_view rest = stored;
   // Files that were joined with cat, or written by bgzip, have many members.
@@ -43,12 +45,14 @@ FileBytes gunzip(std::string_view stored, const std::string& name, const Monitor
         fail(name, bytes, status == ISAL_INCORRECT_CHECKSUM ? "wrong gzip checksum" : "bad gzip data");
       bytes.grow(room - state->avail_out);
       rest.remove_prefix(offered - state->avail_in);
+      trail.reach(rest.data());
       const bool stalled = offered == state->avail_in && room == state->avail_out;
       if (stalled && state->block_state != ISAL_BLOCK_FINISH) fail(name, bytes, "the gzip data ends early");
     }
   }
   if (rest.find_first_not_of('\0') != std::string_view::npos)
     fail(name, bytes, "other bytes follow the gzip data");
+  bytes.settle();
   return bytes;
 }
 
@@ -72,12 +76,12 @@ std::optional<FileBytes> decompress(std::string_view input, const std::string& n
   archive_read_support_filter_zstd(reader.get());
   archive_read_support_format_empty(reader.get());
   archive_read_support_format_raw(reader.get());
-  FileBytes bytes(kUsualRatio * std::ssize(input));
+  FileBytes bytes = FileBytes::made_from(input, kUsualRatio * std::ssize(input));
   archive_entry* entry = nullptr;
   const int header = reader.open(input) ? archive_read_next_header(reader.get(), &entry) : ARCHIVE_FATAL;
-  if (header == ARCHIVE_EOF) return bytes;
-  if (header != ARCHIVE_OK || !reader.read_member(bytes, std::ssize(input), monitor))
+  if (header != ARCHIVE_EOF && (header != ARCHIVE_OK || !reader.read_member(bytes, input, monitor)))
     fail(name, bytes, reader.failure());
+  bytes.settle();
   return bytes;
 }
 

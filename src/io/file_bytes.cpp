@@ -47,14 +47,17 @@ class InputFile {
     }
   }
 
-  [[nodiscard]] FileBytes read_stream(const Monitor& monitor) const {
-    FileBytes bytes(Index{1} << 12);
+  [[nodiscard]] FileBytes map() const { return FileBytes(map_file(descriptor_, size(), FileBytes::kPadding)); }
+
+  [[nodiscard]] FileBytes read_stream(FileBytes bytes, const Monitor& monitor) const {
+    Index total = 0;
     for (Index count = -1; count != 0; bytes.grow(std::max<Index>(count, 0))) {
-      monitor.progress("reading", std::ssize(bytes.view()), 0);
+      monitor.progress("reading", total += std::max<Index>(count, 0), 0);
       const std::span<char> spare = bytes.spare();
       count = read(descriptor_, spare.data(), spare.size());
       if (count < 0 && errno != EINTR) fail();
     }
+    bytes.settle();
     return bytes;
   }
 
@@ -70,7 +73,7 @@ class InputFile {
 
 FileBytes read_whole(const InputFile& file, const Monitor& monitor) {
   const Index size = file.size();
-  if (size == 0) return file.read_stream(monitor);
+  if (size == 0) return file.read_stream(FileBytes(Index{1} << 12), monitor);
   FileBytes bytes(size);
   parallel_for(divide_up(size, kReadBlock), [&](Index block) {
     monitor.progress("reading", block * kReadBlock, size);
@@ -98,9 +101,27 @@ FileBytes only_member(std::string_view zip, const std::string& name, const Monit
   return bytes;
 }
 
+FileBytes unpacked(FileBytes stored, const std::filesystem::path& path, const Monitor& monitor) {
+  if (names_zipped_file(path)) return only_member(stored.view(), path, monitor);
+  return decompress(stored.view(), display_name(path), monitor).value_or(std::move(stored));
+}
+
 }  // namespace
 
+FileBytes FileBytes::spooled() {
+  FileBytes bytes(Index{1} << 19);
+  bytes.spool_ = std::make_unique<ScratchFile>();
+  return bytes;
+}
+
+void FileBytes::settle() {
+  if (!spool_) return;
+  spool_->append(view());
+  *this = FileBytes(spool_->map(kPadding));
+}
+
 std::span<char> FileBytes::spare() {
+  if (spool_ && end_ + kPadding == buffer_.size()) spool_->append({buffer_.data(), buffer_.data() + std::exchange(end_, 0)});
   if (end_ + kPadding == buffer_.size()) {
     Buffer<char> larger(2 * buffer_.size());
     std::copy_n(buffer_.data(), end_, larger.data());
@@ -122,10 +143,17 @@ HeldBytes read_stored_bytes(const std::string& path, ByteArena& arena) {
   return {std::string_view(bytes, size)};
 }
 
+FileBytes map_stored_bytes(const std::filesystem::path& path, const Monitor& monitor) {
+  const InputFile file(path.native());
+  return file.size() > 0 ? file.map() : file.read_stream(FileBytes::spooled(), monitor);
+}
+
+FileBytes map_bytes(const std::filesystem::path& path, const Monitor& monitor) {
+  return unpacked(map_stored_bytes(path, monitor), path, monitor);
+}
+
 FileBytes read_bytes(const std::filesystem::path& path, const Monitor& monitor) {
-  FileBytes stored = read_whole(InputFile(path.native()), monitor);
-  if (names_zipped_file(path)) return only_member(stored.view(), path, monitor);
-  return decompress(stored.view(), display_name(path), monitor).value_or(std::move(stored));
+  return unpacked(read_whole(InputFile(path.native()), monitor), path, monitor);
 }
 
 }  // namespace rankfold

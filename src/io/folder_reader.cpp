@@ -75,9 +75,16 @@ std::vector<std::string> list_files(const fs::path& root) {
   return files;
 }
 
+/// About the bytes of its text. Reading it will give any error.
+Index cost_of(const fs::path& file) {
+  std::error_code failure;
+  const auto size = static_cast<Index>(fs::file_size(file, failure));
+  return Corpus::kDocumentCost + (failure ? 0 : size * (without_compression(file) != file ? 4 : 1));
+}
+
 }  // namespace
 
-Corpus read_folder(const fs::path& folder, const std::string& encoding, const Monitor& monitor) {
+void read_folder(const fs::path& folder, const std::string& encoding, const Batches& batches, const Monitor& monitor) {
   std::vector<std::string> files;
   try {
     files = list_files(folder);
@@ -85,13 +92,16 @@ Corpus read_folder(const fs::path& folder, const std::string& encoding, const Mo
     throw Error(ErrorKind::invalid_input,
                 fmt::format("cannot read {}: {}", error.path1().string(), error.code().message()));
   }
-  ByteArena arena;
-  const auto stored_bytes = [&](Index i) {
-    return read_stored_bytes(path_inside(folder.native(), files[i]), arena);
-  };
-  Corpus corpus = documents_from_files(folder, files, stored_bytes, encoding, monitor);
-  std::ranges::move(arena.release(), std::back_inserter(corpus.storage));
-  return corpus;
+  for (auto next = files.begin(); next != files.end();) {
+    const auto first = std::exchange(next, batches.bytes == Batches::kWhole ? files.end() : next);
+    for (Index bytes = 0; next != files.end() && bytes < batches.bytes; ++next) bytes += cost_of(folder / *next);
+    const std::vector<std::string> names(std::make_move_iterator(first), std::make_move_iterator(next));
+    ByteArena arena;
+    const auto stored_bytes = [&](Index i) { return read_stored_bytes(path_inside(folder.native(), names[i]), arena); };
+    Corpus corpus = documents_from_files(folder, names, stored_bytes, encoding, monitor);
+    std::ranges::move(arena.release(), std::back_inserter(corpus.storage));
+    batches.take(corpus);
+  }
 }
 
 }  // namespace rankfold

@@ -61,8 +61,14 @@ struct FieldNames {
 
 class RecordParser {
  public:
-  RecordParser(const std::string& name, const ReadOptions& options, bool in_array)
-      : name_(name), options_(options), in_array_(in_array) {
+  struct Source {
+    const std::string& name;
+    const ReadOptions& options;
+    bool in_array;
+  };
+
+  explicit RecordParser(const Source& source)
+      : name_(source.name), options_(source.options), in_array_(source.in_array) {
     if (parser_.allocate(0, kMaxJsonDepth + 1) != simdjson::SUCCESS) throw std::bad_alloc();
   }
 
@@ -183,14 +189,13 @@ class RecordParser {
   Index line_ = 0;
 };
 
-Corpus parse_records(FileBytes& file, const std::vector<JsonRecord>& records, bool in_array,
-                     const std::string& name, const ReadOptions& options, const Monitor& monitor) {
-  const FieldNames names = RecordParser(name, options, in_array).choose_names(records);
-  const Index tasks = divide_up(std::ssize(file.view()), Index{1} << 19);
+Corpus parse_records(FileBytes& file, const std::vector<JsonRecord>& records, const RecordParser::Source& source,
+                     const FieldNames& names, const Monitor& monitor) {
+  const Index tasks = divide_up(records.back().source.end() - records.front().source.begin(), Index{1} << 19);
   std::vector<Corpus> parts(tasks);
   parallel_for(tasks, [&](Index task) {
     monitor.progress("reading", task, tasks);
-    RecordParser parser(name, options, in_array);
+    RecordParser parser(source);
     Corpus part;
     const Range share = even_share(std::ssize(records), task, tasks);
     for (Index i = share.begin; i < share.end; ++i)
@@ -208,19 +213,29 @@ Corpus parse_records(FileBytes& file, const std::vector<JsonRecord>& records, bo
   return corpus;
 }
 
-}  // namespace
-
-Corpus parse_json_lines(FileBytes& file, const std::string& name, const ReadOptions& options,
-                        const Monitor& monitor) {
-  return parse_records(file, split_json_lines(file.view()), false, name, options, monitor);
+/// The first batch decides the fields of all.
+RecordVisitor batch_parser(FileBytes& file, const RecordParser::Source& source, const Batches& batches,
+                           const Monitor& monitor) {
+  return [&, source, names = std::optional<FieldNames>()](const std::vector<JsonRecord>& records) mutable {
+    if (!names) names = RecordParser(source).choose_names(records);
+    Corpus corpus = parse_records(file, records, source, *names, monitor);
+    batches.take(corpus);
+  };
 }
 
-Corpus parse_json(FileBytes& file, const std::string& name, const ReadOptions& options,
-                  const Monitor& monitor) {
+}  // namespace
+
+void parse_json_lines(FileBytes& file, const std::string& name, const ReadOptions& options, const Batches& batches,
+                      const Monitor& monitor) {
+  split_json_lines(file.view(), batches.bytes, batch_parser(file, {name, options, false}, batches, monitor));
+}
+
+void parse_json(FileBytes& file, const std::string& name, const ReadOptions& options, const Batches& batches,
+                const Monitor& monitor) {
   const std::string_view text = file.view();
   const bool is_array =
       text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size())).starts_with('[');
-  return parse_records(file, split_json({name, text}), is_array, name, options, monitor);
+  split_json({name, text}, batches.bytes, batch_parser(file, {name, options, is_array}, batches, monitor));
 }
 
 }  // namespace rankfold

@@ -8,30 +8,39 @@ namespace {
 /// Follows only strings and brackets. What lies between them is for the parser to check.
 class Splitter {
  public:
-  explicit Splitter(const NamedText& file) : file_(file), text_(file.text) {}
+  Splitter(const NamedText& file, Index bytes, const RecordVisitor& visit)
+      : file_(file), text_(file.text), bytes_(bytes), visit_(visit) {}
 
-  std::vector<JsonRecord> split() {
-    std::vector<JsonRecord> records;
+  void split() {
     if (!take('[')) {
-      while (skip_space()) {
-        records.push_back(take_value());
-        records.back().number = records.back().line;
-      }
-      return records;
+      while (skip_space()) add(line_);
+      return flush();
     }
-    while (!take(']')) {
+    for (Index number = 1; !take(']'); ++number) {
       if (!skip_space()) fail("the array has no closing ]; the file may be cut short");
-      records.push_back(take_value());
-      records.back().number = std::ssize(records);
+      add(number);
       if (!take(',') && skip_space() && text_[at_] != ']')
         fail("a comma or ] must follow each element of the array");
     }
     if (skip_space()) fail("more follows the end of the array");
-    return records;
+    flush();
   }
 
  private:
   [[noreturn]] void fail(const std::string& cause) const { fail_at_line(file_.name, line_, cause); }
+
+  void add(Index number) {
+    if (!records_.empty() && text_.data() + at_ - records_.front().source.data() >= bytes_) flush();
+    records_.push_back(take_value());
+    records_.back().number = number;
+  }
+
+  void flush() {
+    if (records_.empty()) return;
+    visit_(records_);
+    drop_pages({records_.front().source.data(), text_.data() + at_});
+    records_.clear();
+  }
 
   /// Passes one character or line break.
   void advance() {
@@ -84,24 +93,29 @@ class Splitter {
 
   const NamedText& file_;
   std::string_view text_;
+  Index bytes_;
+  const RecordVisitor& visit_;
+  std::vector<JsonRecord> records_;
   std::size_t at_ = 0;
   Index line_ = 1;
 };
 
 }  // namespace
 
-std::vector<JsonRecord> split_json_lines(std::string_view text) {
-  std::vector<JsonRecord> records;
+void split_json_lines(std::string_view text, Index bytes, const RecordVisitor& visit) {
   Index number = 0;
-  for (const std::string_view line : split_lines(text)) {
-    ++number;
-    // Files that were joined keep their marks.
-    const std::string_view source = trim(without_byte_order_mark(line));
-    if (!source.empty()) records.push_back({source, number, number});
-  }
-  return records;
+  for_each_stretch(text, bytes, [&](std::string_view stretch) {
+    std::vector<JsonRecord> records;
+    for (const std::string_view line : split_lines(stretch)) {
+      ++number;
+      // Files that were joined keep their marks.
+      const std::string_view source = trim(without_byte_order_mark(line));
+      if (!source.empty()) records.push_back({source, number, number});
+    }
+    if (!records.empty()) visit(records);
+  });
 }
 
-std::vector<JsonRecord> split_json(const NamedText& file) { return Splitter(file).split(); }
+void split_json(const NamedText& file, Index bytes, const RecordVisitor& visit) { Splitter(file, bytes, visit).split(); }
 
 }  // namespace rankfold

@@ -15,10 +15,13 @@ struct JsonRecord {
   Index number = 0;
 };
 
+/// Takes records of about `bytes` in all at a time, and may overwrite them.
+using RecordVisitor = std::function<void(const std::vector<JsonRecord>&)>;
+
 /// The lines that are not blank.
-std::vector<JsonRecord> split_json_lines(std::string_view text);
+void split_json_lines(std::string_view text, Index bytes, const RecordVisitor& visit);
 
 /// The elements of an array, or else the objects that follow one another.
-std::vector<JsonRecord> split_json(const NamedText& file);
+void split_json(const NamedText& file, Index bytes, const RecordVisitor& visit);
 
 }  // namespace rankfold

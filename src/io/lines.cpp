@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/mapped_memory.hpp"
 #include "base/memory_budget.hpp"
 #include "base/parallel.hpp"
 #include "io/limits.hpp"
@@ -46,6 +47,16 @@ std::vector<std::string_view> split_into_pieces(std::string_view text) {
     text.remove_prefix(pieces.back().size());
   }
   return pieces;
+}
+
+void for_each_stretch(std::string_view text, Index bytes, const std::function<void(std::string_view)>& visit) {
+  while (!text.empty()) {
+    const std::size_t line_end = std::min(text.find_first_of("\r\n", bytes), text.size());
+    const std::string_view stretch = text.substr(0, line_end + line_break_length(text.substr(line_end)));
+    visit(stretch);
+    drop_pages(stretch);
+    text.remove_prefix(stretch.size());
+  }
 }
 
 std::vector<std::string_view> split_lines(std::string_view text) {

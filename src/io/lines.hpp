@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,9 @@ constexpr std::size_t line_break_length(std::string_view text) {
 
 /// Runs of whole lines, each small enough to stay in a core's cache.
 std::vector<std::string_view> split_into_pieces(std::string_view text);
+
+/// Visits runs of whole lines of about this many bytes, and then drops their pages if they are in a file.
+void for_each_stretch(std::string_view text, Index bytes, const std::function<void(std::string_view)>& visit);
 
 /// Empty lines are kept, so that places match line numbers.
 std::vector<std::string_view> split_lines(std::string_view text);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "io/id_list.hpp"
 #include "io/lines.hpp"
 
 namespace rankfold {
@@ -12,7 +13,6 @@ namespace {
 
 constexpr int kFormatVersion = 1;
 
-/// An id may be a file's name, which need not be UTF-8.
 std::string to_text(const Json& value) {
   return value.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -45,7 +45,7 @@ TextRules read_rules(const NpzReader& archive, const Json& text) {
 }  // namespace
 
 void write_manifest(NpzWriter& archive, const char* format, const Json& details, const TermLabels& terms,
-                    const StringList& ids) {
+                    const StringList& ids, std::span<const double> factors) {
   Json manifest{
       {"format", format}, {"format_version", kFormatVersion}, {"written_by", "rankfold " RANKFOLD_VERSION}};
   manifest.update(details);
@@ -53,19 +53,27 @@ void write_manifest(NpzWriter& archive, const char* format, const Json& details,
   manifest["weight"] = kWeightingNames.at(static_cast<int>(weights.weighting));
   manifest["whole_counts"] = weights.whole_counts;
   if (weights.weighting == Weighting::bm25) manifest["mean_length"] = weights.mean_length;
-  if (!weights.factors.empty())
-    archive.add_array("idf", weights.factors.data(), {std::ssize(weights.factors)});
+  if (factors.empty()) factors = weights.factors;
+  if (!factors.empty()) archive.add_array("idf", factors.data(), {std::ssize(factors)});
   if (const std::optional<TextRules>& rules = terms.text) {
     Json& text = manifest["text"] = {{"tokenizer", "words"}, {"stop_words", rules->stop_words}};
     if (rules->longest_ngram > 1) text["ngrams"] = {rules->shortest_ngram, rules->longest_ngram};
     if (rules->strip_accents) text["strip_accents"] = true;
     if (!rules->stemmer.empty()) text["stem"] = rules->stemmer;
   }
-  if (terms.vocabulary.size() > 0) archive.add_file("vocabulary.txt", {join_lines(terms.vocabulary)});
+  if (const std::string_view joined = terms.vocabulary.bytes(); !joined.empty()) {
+    archive.add_file("vocabulary.txt", std::ssize(joined), [&](const NpzWriter::Sink& write) {
+      visit_bytes(joined, [&](std::string_view some) {
+        std::string lines(some);
+        std::ranges::replace(lines, '\0', '\n');
+        write(lines);
+      });
+    });
+  }
   if (ids.size() > 0) {
-    Json list = Json::array();
-    for (Index i = 0; i < ids.size(); ++i) list.emplace_back(ids[i]);
-    archive.add_file("document_ids.json", {to_text(list)});
+    Index size = 0;
+    write_ids(ids, {0, ids.size()}, [&](std::string_view text) { size += std::ssize(text); });
+    archive.add_file("document_ids.json", size, std::bind_front(write_ids, std::cref(ids), Range{0, ids.size()}));
   }
   archive.add_file("manifest.json", {to_text(manifest)});
 }
@@ -96,8 +104,7 @@ Manifest read_manifest(const NpzReader& archive, const char* format, Index docum
     labels->weights = read_weights(archive, details, terms);
     if (details.contains("text")) labels->text = read_rules(archive, details["text"]);
     if (!archive.has("document_ids.json")) return;
-    for (const Json& id : Json::parse(archive.file("document_ids.json")))
-      ids->push_back(id.get_ref<const std::string&>());
+    read_ids(archive.file("document_ids.json"), [&](std::string_view id) { ids->push_back(id); });
     if (ids->size() != documents)
       archive.fail(fmt::format("it has {} ids for {} documents", ids->size(), documents));
   });

@@ -12,11 +12,12 @@ namespace rankfold {
 using Json = nlohmann::ordered_json;
 
 inline constexpr const char* kMatrixFormat = "rankfold-matrix";
+inline constexpr const char* kShardsFormat = "rankfold-shards";
 inline constexpr const char* kModelFormat = "rankfold-model";
 
-/// Adds the labels, and a manifest that holds `details`.
+/// Adds the labels, and a manifest that holds `details`. Any `factors` stand for those of the labels.
 void write_manifest(NpzWriter& archive, const char* format, const Json& details, const TermLabels& terms,
-                    const StringList& ids);
+                    const StringList& ids, std::span<const double> factors = {});
 
 struct Manifest {
   Json details;

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "base/gather.hpp"
 #include "io/decode.hpp"
 #include "io/file_names.hpp"
 #include "io/input_format.hpp"
 #include "io/manifest.hpp"
 #include "io/matrix_market.hpp"
+#include "io/shards.hpp"
 #include "io/svmlight.hpp"
 #include "io/term_list.hpp"
 
@@ -142,7 +144,7 @@ std::string vocabulary_beside(const std::filesystem::path& path, InputFormat for
   return {};
 }
 
-Dataset read_data(const std::filesystem::path& path, InputFormat format, bool transposed,
+Dataset read_file(const std::filesystem::path& path, InputFormat format, bool transposed,
                   std::optional<Index> columns, const Monitor& monitor) {
   if (format == InputFormat::npz) return read_npz(path, transposed, monitor);
   if (format == InputFormat::npy) return {read_npy(path, transposed, monitor)};
@@ -152,9 +154,21 @@ Dataset read_data(const std::filesystem::path& path, InputFormat format, bool tr
   })};
 }
 
+Dataset read_data(const std::filesystem::path& path, const MatrixReadOptions& options, std::optional<Index> columns,
+                  const Monitor& monitor) {
+  if (is_shard_folder(path)) {
+    if (!options.transpose && options.format.empty()) return read_shards(path, options.group, monitor);
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("{} holds shards, which take no --transpose or --format", path.string()));
+  }
+  const Dataset whole = read_file(path, require_input_format(path, options.format), options.transpose, columns, monitor);
+  return options.group->is_alone() ? whole : own_share(whole, options.group);
+}
+
 }  // namespace
 
 bool names_matrix(const std::filesystem::path& path, const std::string& format) {
+  if (is_shard_folder(path)) return true;
   const std::optional<InputFormat> found = find_format(path, format);
   std::error_code ignored;
   return found && is_matrix(*found) && !std::filesystem::is_directory(path, ignored);
@@ -164,15 +178,15 @@ Dataset read_matrix(const std::filesystem::path& path, const MatrixReadOptions& 
                     const Monitor& monitor) {
   if (!names_matrix(path, options.format)) {
     throw Error(ErrorKind::invalid_argument,
-                fmt::format("{} must be a matrix: .npy, .npz, .mtx, .svm or docword.*", display_name(path)));
+                fmt::format("{} must be a matrix: .npy, .npz, .mtx, .svm, docword.* or a folder of shards", display_name(path)));
   }
-  const InputFormat format = require_input_format(path, options.format);
-  const std::string term_file =
-      options.vocabulary.empty() && !options.transpose ? vocabulary_beside(path, format) : options.vocabulary;
-  if (term_file.empty()) return read_data(path, format, options.transpose, std::nullopt, monitor);
+  const std::string term_file = options.vocabulary.empty() && !options.transpose && !is_shard_folder(path)
+                                    ? vocabulary_beside(path, require_input_format(path, options.format))
+                                    : options.vocabulary;
+  if (term_file.empty()) return read_data(path, options, std::nullopt, monitor);
 
   StringList vocabulary = read_term_list(term_file, monitor);
-  Dataset data = read_data(path, format, options.transpose, vocabulary.size(), monitor);
+  Dataset data = read_data(path, options, vocabulary.size(), monitor);
   if (vocabulary.size() != data.matrix.cols()) {
     throw Error(
         ErrorKind::invalid_input,

@@ -15,12 +15,15 @@ struct MatrixReadOptions {
   std::string vocabulary;
   /// Whether the file's rows are terms.
   bool transpose = false;
+  /// Each process gets a share of the documents.
+  std::shared_ptr<const Group> group = alone();
 };
 
 /// Whether the format or, without one, the name is that of a matrix and not of text.
 bool names_matrix(const std::filesystem::path& path, const std::string& format);
 
-/// Matrix Market, UCI bag-of-words, SVMlight, a dense .npy, or a sparse .npz as SciPy or rankfold saves it.
+/// Matrix Market, UCI bag-of-words, SVMlight, a dense .npy, a sparse .npz as SciPy or rankfold saves it,
+/// or a folder of shards.
 Dataset read_matrix(const std::filesystem::path& path, const MatrixReadOptions& options,
                     const Monitor& monitor);
 

@@ -3,9 +3,12 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include "base/gather.hpp"
+#include "base/string_collector.hpp"
 #include "io/file_names.hpp"
 #include "io/lines.hpp"
 #include "io/manifest.hpp"
+#include "io/shards.hpp"
 
 namespace rankfold {
 namespace {
@@ -62,22 +65,24 @@ std::string csv_field(std::string_view text) {
   return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? field : '"' + field + '"';
 }
 
+/// `first_row` is the place of these rows among all.
 template <class T>
-void write_weights(OutputFile& file, const std::string& extension, const DenseView<T>& weights,
-                   const StringList& ids) {
+void write_weights(OutputFile& file, const std::string& extension, const DenseView<T>& weights, Index first_row,
+                   const Dataset& whole) {
+  const StringList& ids = *whole.document_ids;
   const auto id_of = [&](Index row) {
-    return ids.size() > 0 ? std::string(ids[row]) : std::to_string(row + 1);
+    return ids.size() > 0 ? std::string(ids[first_row + row]) : std::to_string(first_row + row + 1);
   };
   const auto values_of = [&](Index row) {
     return fmt::join(weights.values + row * weights.cols, weights.values + (row + 1) * weights.cols, ",");
   };
   if (extension == ".npy") {
-    file.write(npy_header(npy_type<T>(), {weights.rows, weights.cols}, Layout::row_major));
+    if (first_row == 0) file.write(npy_header(npy_type<T>(), {whole.matrix.rows(), weights.cols}, Layout::row_major));
     file.write(bytes_of(weights.values, weights.nonzeros()));
   } else if (extension == ".csv") {
     std::string header = "id";
     for (Index topic = 1; topic <= weights.cols; ++topic) header += fmt::format(",topic_{}", topic);
-    file.write(header + "\n");
+    if (first_row == 0) file.write(header + "\n");
     write_rows(file, weights, [&](fmt::appender text, Index row) {
       fmt::format_to(text, "{},{}\n", csv_field(id_of(row)), values_of(row));
     });
@@ -87,12 +92,27 @@ void write_weights(OutputFile& file, const std::string& extension, const DenseVi
                      Json(id_of(row)).dump(-1, ' ', false, Json::error_handler_t::replace), values_of(row));
     });
   }
+  drop_strings(ids, {first_row, first_row + weights.rows});
 }
 
-}  // namespace
+void save_shards(const Dataset* dataset, const std::filesystem::path& folder, const Group& group,
+                 const Monitor& monitor) {
+  constexpr Index kShardEntries = Index{1} << 26;
+  ShardWriter writer(folder, group, monitor);
+  if (dataset == nullptr) return;
+  const HostMatrix sparse = dataset->matrix.as_sparse();
+  Index first = 0;
+  for (const MatrixPart& part : sparse.own_parts()) {
+    for (const Range rows : cut_rows(part, 1, kShardEntries)) {
+      writer.add(sparse.own_rows().begin + first, rows_of(part, rows), *dataset->document_ids, first);
+      first += rows.size();
+    }
+  }
+  writer.commit(sparse.cols(), *dataset->terms);
+}
 
-void save_matrix(const Dataset* dataset, const std::filesystem::path& path, const Monitor& monitor) {
-  OutputFile file(path, {".npz", ".mtx"}, monitor);
+void save_file(const Dataset* dataset, const std::filesystem::path& path, const Monitor& monitor) {
+  OutputFile file(path, {".npz", ".mtx", ".shards"}, monitor);
   if (dataset == nullptr) return;
   const bool is_npz = lower_extension(path) == ".npz";
   const HostMatrix sparse = dataset->matrix.as_sparse();
@@ -110,18 +130,28 @@ void save_matrix(const Dataset* dataset, const std::filesystem::path& path, cons
   file.commit();
 }
 
+}  // namespace
+
+void save_matrix(const Dataset* dataset, const std::filesystem::path& path, const Group& group, const Monitor& monitor) {
+  if (dataset != nullptr && dataset->matrix.group().size() != group.size())
+    throw Error(ErrorKind::invalid_argument, "a matrix must be saved by the processes that share it, and no others");
+  if (names_shards(path)) return save_shards(dataset, path, group, monitor);
+  const std::optional<Dataset> whole = dataset != nullptr ? std::optional(gather(*dataset)) : std::nullopt;
+  if (group.is_root()) save_file(whole ? &*whole : nullptr, path, monitor);
+}
+
 void save_weights(const Dataset* dataset, const std::filesystem::path& path, const Monitor& monitor) {
   OutputFile file(path, {".csv", ".jsonl", ".npy"}, monitor);
   if (dataset == nullptr) return;
-  std::visit(
-      [&]<class View>(const View& weights) {
-        if constexpr (kIsDense<View>) {
-          write_weights(file, lower_extension(path), weights, *dataset->document_ids);
-        } else {
-          throw Error(ErrorKind::invalid_argument, "the weights must be a dense matrix");
-        }
-      },
-      dataset->matrix.view());
+  if (!dataset->matrix.is_dense() || !dataset->matrix.group().is_alone())
+    throw Error(ErrorKind::invalid_argument, "the weights must be a dense matrix, all in this process");
+  dataset->matrix.visit_pieces([&](const AnyMatrixView& piece, Range rows) {
+    std::visit(
+        [&]<class View>(const View& weights) {
+          if constexpr (kIsDense<View>) write_weights(file, lower_extension(path), weights, rows.begin, *dataset);
+        },
+        piece);
+  });
   file.commit();
 }
 

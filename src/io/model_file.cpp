@@ -59,6 +59,10 @@ void read_details(const NpzReader& archive, const Json& details, Model& model) {
   model.loss = number_or_infinity(details.at("loss"));
   model.objective = number_or_infinity(details.at("objective"));
   if (archive.has("stability.npy")) model.stability = read_numbers(archive, "stability", model.rank);
+  if (archive.has("memory.npy")) {
+    model.memory = read_numbers(archive, "memory", model.rank * model.rank);
+    model.documents_seen = std::max<Index>(details.at("documents_seen").get<Index>(), 1);
+  }
   if (archive.has("history.npy"))
     model.history = read_numbers(archive, "history", archive.array("history").size());
 }
@@ -77,9 +81,9 @@ void write_model(const Model& model, const std::vector<double>& coherence, NpzWr
   for (const auto& [name, values] :
        {std::pair{"singular_values", &model.singular_values}, std::pair{"residuals", &model.residuals},
         std::pair{"mean", &model.mean}, std::pair{"stability", &model.stability},
-        std::pair{"history", &model.history}, std::pair{"coherence", &coherence}}) {
-    // The objective of data beyond 1e154 is infinite.
-    if (values == &model.history && !values->empty() && !std::isfinite(std::ranges::max(*values))) continue;
+        std::pair{"history", &model.history}, std::pair{"coherence", &coherence}, std::pair{"memory", &model.memory}}) {
+    // For data beyond 1e154, the history and the memory are infinite.
+    if (!std::ranges::all_of(*values, [](double value) { return std::isfinite(value); })) continue;
     if (!values->empty()) archive.add_array(name, values->data(), {std::ssize(*values)});
   }
   Json details{{"kind", model.kind == ModelKind::svd ? "svd" : "nmf"},
@@ -105,6 +109,7 @@ void write_model(const Model& model, const std::vector<double>& coherence, NpzWr
                     {"loss", model.loss},
                     {"objective", model.objective}});
   }
+  if (!model.memory.empty()) details["documents_seen"] = model.documents_seen;
   write_manifest(archive, kModelFormat, details, *model.term_labels, *model.document_ids);
 }
 

@@ -19,11 +19,6 @@ requires std::is_signed_v<T> std::string npy_type() {
   return (std::is_floating_point_v<T> ? "<f" : "<i") + std::to_string(sizeof(T));
 }
 
-template <class T>
-std::string_view bytes_of(const T* values, Index count) {
-  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
-}
-
 /// An array in someone else's bytes, whose size has been checked against its header.
 class NpyArray {
  public:
@@ -38,6 +33,14 @@ class NpyArray {
   /// The values in the order stored. An integer T must be able to hold them.
   template <class T>
   [[nodiscard]] Buffer<T> values() const;
+
+  /// The stored values themselves, which must be `count` of exactly this type.
+  template <class T>
+  [[nodiscard]] const T* in_place(Index count) const {
+    if (type_ != npy_type<T>() || size() != count || reinterpret_cast<std::uintptr_t>(data_.data()) % sizeof(T) != 0)
+      fail("it must hold " + std::to_string(count) + " aligned values of the type " + npy_type<T>());
+    return reinterpret_cast<const T*>(data_.data());
+  }
 
   /// The two-dimensional array, or its transpose.
   [[nodiscard]] AnyDenseMatrix matrix(bool transposed) const;

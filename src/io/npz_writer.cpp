@@ -27,20 +27,21 @@ NpzWriter::NpzWriter(OutputFile& file) : file_(file), zip_(archive_write_new(), 
 NpzWriter::~NpzWriter() { abandoned_ = true; }
 
 void NpzWriter::add_file(const std::string& name, std::initializer_list<std::string_view> parts) {
-  const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
-                                                                            archive_entry_free);
   Index size = 0;
   for (const std::string_view part : parts) size += std::ssize(part);
+  add_file(name, size, [&](const Sink& write) {
+    for (const std::string_view part : parts) visit_bytes(part, write);
+  });
+}
+
+void NpzWriter::add_file(const std::string& name, Index size, const std::function<void(const Sink&)>& produce) {
+  const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                            archive_entry_free);
   archive_entry_set_pathname(entry.get(), name.c_str());
   archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
   archive_entry_set_size(entry.get(), size);
   check(archive_write_header(zip_.get(), entry.get()));
-  for (const std::string_view part : parts) {
-    constexpr std::size_t kPiece = std::size_t{1} << 20;
-    for (std::size_t at = 0; at < part.size(); at += kPiece) {
-      check(archive_write_data(zip_.get(), part.data() + at, std::min(kPiece, part.size() - at)));
-    }
-  }
+  produce([&](std::string_view bytes) { check(archive_write_data(zip_.get(), bytes.data(), bytes.size())); });
 }
 
 void NpzWriter::finish() { check(archive_write_close(zip_.get())); }

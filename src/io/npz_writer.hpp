@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -31,6 +32,10 @@ class NpzWriter {
   }
 
   void add_file(const std::string& name, std::initializer_list<std::string_view> parts);
+
+  /// For content that is not in one place: `produce` hands over exactly `size` bytes.
+  using Sink = std::function<void(std::string_view)>;
+  void add_file(const std::string& name, Index size, const std::function<void(const Sink&)>& produce);
 
   /// Writes the directory that ends the archive.
   void finish();

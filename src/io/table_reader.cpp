@@ -49,7 +49,8 @@ bool blank_rows_are_documents(const TableHeader& header) {
   };
   if (std::ranges::count_if(header.columns, is_named) > 1) return false;
   RowScanner scanner(header.body, header.delimiter);
-  for (Row row; scanner.next(row);) {
+  PageTrail trail(header.body.data());
+  for (Row row; scanner.next(row); trail.reach(scanner.rest().data())) {
     if (is_quoted_blank(row)) return false;
   }
   return true;
@@ -76,7 +77,7 @@ class Documents {
     if (repeats_header(row)) return;
     if (std::ssize(row) != width_) check_ragged(row, start);
     for (; blank_rows_ > 0; --blank_rows_) push({std::string_view(start, 0)}, {}, {});
-    if (corpus_.texts.empty() && looks_like_units(row)) warn_of(start, "units");
+    if (count_ == 0 && looks_like_units(row)) warn_of(start, "units");
     last_label_ = row[0];
     const Cell& text = row[choice_.text];
     if (std::ssize(text.text) > kMaxLineBytes) table_.fail(start, too_long("the text"));
@@ -84,27 +85,32 @@ class Documents {
          choice_.group && *choice_.group < std::ssize(row) ? row[*choice_.group] : Cell());
   }
 
-  /// Only now is the file changed, since errors count its lines.
-  Corpus finish(FileBytes& file) {
+  void check_last_row() const {
     const std::string label = fold_name(last_label_.text);
     if (width_ > 1 && (label == "total" || label == "totals" || label == "grand total" || label == "sum"))
       warn_of(last_label_.text.data(), "totals");
+  }
+
+  /// Those since the last call. Only now is the file changed, since errors count its lines.
+  Corpus take(FileBytes& file) {
     parallel_ranges(std::ssize(with_quotes_), 256, [&](Range share) {
       for (Index i = share.begin; i < share.end; ++i) {
         std::string_view& text = corpus_.texts[with_quotes_[i]];
         text = undouble_quotes(text, file.writable(text));
       }
     });
-    return std::move(corpus_);
+    with_quotes_.clear();
+    return std::exchange(corpus_, {});
   }
 
  private:
   void push(const Cell& text, const Cell& id, const Cell& group) {
     if (text.has_doubled_quotes) with_quotes_.push_back(std::ssize(corpus_.texts));
     corpus_.texts.push_back(text.text);
+    ++count_;
     if (choice_.group) corpus_.groups.push_back(is_null(group) ? "" : label_in(group));
     const std::string spelt = label_in(id);
-    corpus_.ids.push_back(spelt.empty() ? fmt::format_int(corpus_.texts.size()).c_str()
+    corpus_.ids.push_back(spelt.empty() ? fmt::format_int(count_).c_str()
                                         : std::string_view(spelt));
   }
 
@@ -152,6 +158,7 @@ class Documents {
   Index width_;
   bool keeps_blank_rows_;
   Index blank_rows_ = 0;
+  Index count_ = 0;
   Cell last_label_;
   Corpus corpus_;
   std::vector<Index> with_quotes_;
@@ -169,7 +176,7 @@ void require_end(const NamedText& table, const RowScanner& scanner, const Row& l
 
 }  // namespace
 
-Corpus parse_table(FileBytes& file, const std::string& name, char usual_delimiter, const ReadOptions& options,
+void parse_table(FileBytes& file, const std::string& name, char usual_delimiter, const ReadOptions& options, const Batches& batches,
                    const Monitor& monitor) {
   const NamedText table{name, file.view()};
   file.data()[table.text.size()] = '\0';
@@ -179,21 +186,29 @@ Corpus parse_table(FileBytes& file, const std::string& name, char usual_delimite
   if (header.columns.empty()) {
     while (scanner.next(row)) continue;
     require_end(table, scanner, row);
-    return {};
+    return;
   }
   Documents documents(
       table, header,
       choose_fields(header.columns, options, "column", name, line_after({table.text.data(), header.start})),
       monitor);
+  const char* batch_start = table.text.data();
+  const auto hand_over = [&](const char* end) {
+    Corpus corpus = documents.take(file);
+    batches.take(corpus);
+    drop_pages({std::exchange(batch_start, end), end});
+  };
   for (Index count = 0;; ++count) {
     const char* start = scanner.rest().data();
+    if (start - batch_start >= batches.bytes) hand_over(start);
     if (count % kRowsPerReport == 0)
       monitor.progress("reading", start - table.text.data(), std::ssize(table.text));
     if (!scanner.next(row)) break;
     documents.add(row, start);
   }
   require_end(table, scanner, row);
-  return documents.finish(file);
+  documents.check_last_row();
+  hand_over(table.text.end());
 }
 
 }  // namespace rankfold

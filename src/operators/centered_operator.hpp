@@ -18,7 +18,7 @@ class CenteredOperator final : public Operator<T> {
         stored_(stored),
         means_(columns.means),
         squared_norm_(columns.squared_deviation),
-        ones_(constant_block<T>(backend, stored.shape().documents, 1, 1)),
+        ones_(filled_with(backend, 1, backend.allocate_documents(stored.shape().documents, 1))),
         means_block_(backend.allocate(stored.shape().terms, 1)) {
     backend.upload(std::vector<T>(means_.begin(), means_.end()).data(), means_block_);
   }
@@ -72,7 +72,7 @@ class CenteredOperator final : public Operator<T> {
   }
 
   BlockView<T> scratch(Index cols) const {
-    if (scratch_.cols < cols) scratch_ = backend_.allocate(ones_.rows, cols);
+    if (scratch_.cols < cols) scratch_ = backend_.allocate_documents(ones_.rows, cols);
     return scratch_.leading_columns(cols);
   }
 

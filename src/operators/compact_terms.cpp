@@ -127,6 +127,15 @@ DenseMatrix<T> TermExpansion<T>::expand(const Strided<T>& factor) const {
   return result;
 }
 
+template <class T>
+SmallMatrix TermExpansion<T>::compact(const SmallMatrix& factor, Index rows) const {
+  SmallMatrix result(rows, factor.cols());
+  for (Index term = 0; term < factor.rows(); ++term) {
+    for (Index j = 0; j < factor.cols(); ++j) result(targets[term], j) += shares[term] * factor(term, j);
+  }
+  return result;
+}
+
 template struct TermExpansion<float>;
 template struct TermExpansion<double>;
 template class CompactTerms<float>;

@@ -19,6 +19,9 @@ struct TermExpansion {
 
   /// Eᵀ · factor, which is in host memory.
   [[nodiscard]] DenseMatrix<T> expand(const Strided<T>& factor) const;
+
+  /// E · factor, where E has `rows` rows.
+  [[nodiscard]] SmallMatrix compact(const SmallMatrix& factor, Index rows) const;
 };
 
 /// A narrower matrix Y with X = Y · E, where the rows of E are orthonormal and, if X is, non-negative. So Y

@@ -21,8 +21,11 @@ struct Shape {
   Index terms = 0;
   Index nonzeros = 0;
   bool dense = false;
+  /// The rows of the documents' blocks that take none of this process's memory.
+  Index documents_elsewhere = 0;
 
   [[nodiscard]] Index size(Side side) const { return side == Side::documents ? documents : terms; }
+  [[nodiscard]] Index held(Side side) const { return size(side) - (side == Side::documents ? documents_elsewhere : 0); }
   [[nodiscard]] Side short_side() const { return documents <= terms ? Side::documents : Side::terms; }
   [[nodiscard]] Index shorter() const { return std::min(documents, terms); }
   [[nodiscard]] Index longer() const { return std::max(documents, terms); }
@@ -38,6 +41,12 @@ inline Shape shape_of(const AnyMatrixView& matrix) {
 
 inline Shape shape_of(const HostMatrix& matrix) {
   return {matrix.rows(), matrix.cols(), matrix.nonzeros(), matrix.is_dense()};
+}
+
+template <class T>
+Block<T> allocate(Backend<T>& backend, const Shape& shape, Side side, Index cols) {
+  return side == Side::documents ? backend.allocate_documents(shape.documents, cols)
+                                 : backend.allocate(shape.terms, cols);
 }
 
 /// One of something for each side.
@@ -80,11 +89,15 @@ class Operator {
 template <class T>
 class StoredOperator : public Operator<T> {
  public:
-  /// Receives some rows of X or Xᵀ and which rows they are.
-  using ShardVisitor = std::function<void(const MatrixRows<T>& shard, Range rows)>;
+  /// Backend::update_factor on the whole factor of that side.
+  virtual double update(Side side, const FactorStep<T>& step) const = 0;
 
-  /// Visits each row of X (documents) or of Xᵀ (terms) once.
-  virtual void visit_shards(Side side, const ShardVisitor& visit) const = 0;
+  /// Adds to `sums` the products that such a step on the terms takes from this process's documents.
+  virtual void add_term_products(const FactorStep<T>& step, BlockView<T> sums) const = 0;
+
+  /// Visits each of this process's rows of X once, in runs.
+  using PanelVisitor = std::function<void(const MatrixRows<T>& panel, Range rows)>;
+  virtual void visit_documents(const PanelVisitor& visit) const = 0;
 };
 
 }  // namespace rankfold

@@ -42,8 +42,16 @@ class ResidentOperator final : public StoredOperator<T> {
     return backend_.squared_residuals(*rows_[to], in, expected, fit);
   }
 
-  void visit_shards(Side side, const typename StoredOperator<T>::ShardVisitor& visit) const override {
-    visit(*rows_[side], {0, shape_.size(side)});
+  double update(Side side, const FactorStep<T>& step) const override {
+    return backend_.update_factor(*rows_[side], step);
+  }
+
+  void add_term_products(const FactorStep<T>& step, BlockView<T> sums) const override {
+    backend_.add_product(*rows_.terms, step.fixed, step.kl_factor(), sums);
+  }
+
+  void visit_documents(const typename StoredOperator<T>::PanelVisitor& visit) const override {
+    visit(*rows_.documents, {0, shape_.documents});
   }
 
  private:

@@ -53,7 +53,7 @@ Model model_of(const Device& device, const Dataset& data, const Options& options
   Model model;
   model.term_labels = data.terms;
   model.document_ids = data.document_ids;
-  model.documents = data.matrix.rows();
+  model.documents = data.matrix.own_rows().size();
   model.terms = data.matrix.cols();
   model.rank = factors.terms.cols();
   model.term_topics = std::move(factors.terms);
@@ -64,6 +64,14 @@ Model model_of(const Device& device, const Dataset& data, const Options& options
   model.iterations = result.iterations;
   model.converged = result.converged;
   return model;
+}
+
+/// FitFacts::memory for a documents' factor that is `scale` times the one summarized: the Gram matrix, or for KL
+/// the sums on the diagonal.
+inline std::vector<double> memory_from(const FactorSummary& summary, Loss loss, double scale) {
+  SmallMatrix memory = loss == Loss::kl ? SmallMatrix::diagonal(summary.sums) : summary.gram;
+  memory *= loss == Loss::kl ? scale : scale * scale;
+  return {memory.values().begin(), memory.values().end()};
 }
 
 }  // namespace rankfold

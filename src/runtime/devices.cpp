@@ -1,10 +1,12 @@
 #include "runtime/devices.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <charconv>
 #include <optional>
 
+#include "base/memory_budget.hpp"
 #include "base/parallel.hpp"
 #include "cpu/cpu_device.hpp"
 #include "reference/reference_device.hpp"
@@ -15,6 +17,12 @@ namespace {
 
 /// Nonzeros times rank, per CPU thread, that take the CPU about the second that starting CUDA can cost.
 constexpr double kWorkThatRepaysGpu = 2e8;
+
+/// What NVIDIA's libraries and a context may take of the host's memory.
+constexpr Index kCudaHostBytes = Index{1} << 30;
+
+/// Without one, loading the module and its libraries would only cost time and 190 MiB.
+bool has_nvidia_driver() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != nullptr; }
 
 std::optional<int> cuda_ordinal(std::string_view name) {
   if (name == "cuda") return 0;
@@ -36,7 +44,7 @@ std::unique_ptr<Device> open_gpu(int ordinal) {
 
 }  // namespace
 
-std::unique_ptr<Device> open_device(const std::string& name) {
+std::unique_ptr<Device> open_device(const std::string& name, int local_rank) {
   if (name == "cpu") return make_cpu_device();
   if (name == "reference") return make_reference_device();
   const std::optional<int> ordinal = cuda_ordinal(name);
@@ -45,7 +53,7 @@ std::unique_ptr<Device> open_device(const std::string& name) {
                 fmt::format("--device must be auto, cpu, cuda, cuda:N or reference, not \"{}\"", name));
   }
   try {
-    return open_gpu(*ordinal);
+    return open_gpu(name == "cuda" ? local_rank % load_gpu_module(cuda_module_path()).count_devices() : *ordinal);
   } catch (const Error& error) {
     throw Error(ErrorKind::device_unavailable,
                 fmt::format("--device {} is not available: {}", name, error.what()));
@@ -72,19 +80,21 @@ std::vector<DeviceStatus> list_devices() {
   return statuses;
 }
 
-DeviceChoice::DeviceChoice(const std::string& name)
-    : automatic_(name == "auto"), device_(open_device(automatic_ ? "cpu" : name)) {}
+DeviceChoice::DeviceChoice(const std::string& name, const Group& group)
+    : automatic_(name == "auto"), group_(group), device_(open_device(automatic_ ? "cpu" : name, group.local_rank())) {}
 
 Device& DeviceChoice::fastest(const Monitor& monitor) {
   if (automatic_ && !std::exchange(looked_for_gpu_, true)) {
     bool has_gpu = false;
     try {
-      has_gpu = load_gpu_module(cuda_module_path()).count_devices() > 0;
-      gpu_ = open_gpu(0);
+      has_gpu = has_nvidia_driver() && memory_room() >= kCudaHostBytes &&
+                load_gpu_module(cuda_module_path()).count_devices() > 0;
+      if (has_gpu) gpu_ = open_device("cuda", group_.local_rank());
     } catch (const Error& error) {
       // Most machines have none, and `rankfold doctor` says why.
       if (has_gpu) monitor.warn(fmt::format("{}; using the CPU", error.what()));
     }
+    if (!group_.all(gpu_ != nullptr)) gpu_.reset();
   }
   return gpu_ ? *gpu_ : *device_;
 }
@@ -97,11 +107,11 @@ std::vector<Device*> DeviceChoice::candidates(const Monitor& monitor) {
 void DeviceChoice::solve(Index nonzeros, Index rank, const Monitor& monitor,
                          const std::function<void(Device&)>& solver) {
   const double work = static_cast<double>(nonzeros) * static_cast<double>(std::max<Index>(rank, 16));
-  if (automatic_ && work >= kWorkThatRepaysGpu * thread_count() && fastest(monitor).is_accelerator()) {
+  if (automatic_ && group_.all(work >= kWorkThatRepaysGpu * thread_count() * group_.size()) && fastest(monitor).is_accelerator()) {
     try {
       return solver(fastest(monitor));
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::out_of_memory) throw;
+      if (error.kind() != ErrorKind::out_of_memory || !group_.is_alone()) throw;
       monitor.warn(fmt::format("{}; using the CPU", error.what()));
     }
   }

@@ -12,7 +12,7 @@
 namespace rankfold {
 
 /// "cpu", "reference", "cuda" or "cuda:N". Throws the reason if it is not available.
-std::unique_ptr<Device> open_device(const std::string& name);
+std::unique_ptr<Device> open_device(const std::string& name, int local_rank = 0);
 
 struct DeviceStatus {
   std::string name;
@@ -26,7 +26,8 @@ std::vector<DeviceStatus> list_devices();
 /// The user's --device: one that is named, which never falls back, or "auto".
 class DeviceChoice {
  public:
-  explicit DeviceChoice(const std::string& name);
+  /// In a group, "cuda" and "auto" deal a machine's GPUs out among its processes.
+  explicit DeviceChoice(const std::string& name, const Group& group = *alone());
 
   /// Solves on the device that suits a job of this size. Under "auto", one too large for the GPU moves to the
   /// CPU.
@@ -44,6 +45,7 @@ class DeviceChoice {
 
  private:
   bool automatic_;
+  const Group& group_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Device> gpu_;
   /// The last GPU that held a matrix.

@@ -17,10 +17,12 @@ void scale_columns(DenseMatrix<T>& matrix, const std::vector<double>& scales, do
   std::ranges::transform(scales, factors.begin(),
                          [&](double scale) { return static_cast<T>(common * scale); });
   if (std::ranges::count(factors, T{1}) == std::ssize(factors)) return;
-  parallel_ranges(matrix.rows(), kElementGrain / std::ssize(factors), [&](Range rows) {
-    for (Index i = rows.begin; i < rows.end; ++i) {
-      std::transform(factors.begin(), factors.end(), matrix.row(i), matrix.row(i), std::multiplies<>());
-    }
+  visit_slabs(matrix, [&](Range slab) {
+    parallel_ranges(slab.size(), kElementGrain / std::ssize(factors), [&](Range rows) {
+      for (Index i = slab.begin + rows.begin; i < slab.begin + rows.end; ++i) {
+        std::transform(factors.begin(), factors.end(), matrix.row(i), matrix.row(i), std::multiplies<>());
+      }
+    });
   });
 }
 

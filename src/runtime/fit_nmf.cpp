@@ -75,11 +75,12 @@ NmfOptions for_scaled_matrix(NmfOptions options, double scale) {
 
 Compaction compaction_for(const NmfRequest& request) {
   const NmfOptions& options = request.options;
+  const NmfStart start = request.is_warm ? NmfStart::nndsvd : options.first_start();
   // Every other start has a row for each of the caller's terms.
-  if (!request.compact_terms || options.first_start() > NmfStart::nndsvda || options.restarts > 1)
+  if (!request.compact_terms || start > NmfStart::nndsvda || options.restarts > 1)
     return Compaction::none;
   const bool keeps_objective = options.loss == Loss::frobenius && options.penalties.terms.l1 == 0;
-  return keeps_objective && options.first_start() == NmfStart::nndsvd ? Compaction::merge
+  return keeps_objective && start == NmfStart::nndsvd ? Compaction::merge
                                                                       : Compaction::reorder;
 }
 
@@ -91,8 +92,10 @@ std::optional<Model> attempt_nmf(Device& device, const Dataset& data, const NmfR
   NmfOptions options = for_scaled_matrix(request.options, scale);
   options.stop_when_limited = may_decline;
   Problem<T> problem(
-      device, data, compaction_for(request), options.rank,
-      [&](const Backend<T>& backend, const Shape& shape) { return nmf_workload(backend, shape, options); });
+      device, data, {compaction_for(request), options.rank, request.panels,
+      [&](const Backend<T>& backend, const Shape& shape) { return nmf_workload(backend, shape, options); }}, monitor);
+  problem.compact(options.given.terms);
+  options.checkpoints->begin_solve(problem.form());
   const PreciseError<T> precise{[&](const Factors<T>& factors) {
                                   return precise_squared_error(matrix, problem.download_factors(factors));
                                 },
@@ -132,6 +135,8 @@ std::optional<Model> attempt_nmf(Device& device, const Dataset& data, const NmfR
       matrix.scaled_squared_norm() > 0 ? 1 - result.squared_error / matrix.scaled_squared_norm() : 0;
   model.dead_topics = result.dead_topics;
   model.stability = result.stability;
+  model.memory = memory_from(result.summary, options.loss, term_scale / scale);
+  model.documents_seen = matrix.rows();
   return model;
 }
 

@@ -25,6 +25,7 @@ void check_options(const HostMatrix& matrix, const SvdOptions& options) {
   if (!(options.energy >= 0 && options.energy <= 1))
     refuse(fmt::format("--energy is {}, but it must be a fraction, such as 0.5", options.energy));
   if (options.sketch.size() == 0) return;
+  if (options.warm_start.size() > 0) refuse("give --sketch or --warm-start, not both");
   if (options.solver != SvdSolver::randomized || options.energy > 0)
     refuse("--sketch needs --solver randomized, and no --energy");
   if (options.sketch.rows() != matrix.cols() || options.sketch.cols() < options.rank) {
@@ -39,11 +40,11 @@ template <class T>
 class SvdProblem : public Problem<T> {
  public:
   SvdProblem(Device& device, const Dataset& data, const SvdRequest& request, const ColumnMeans& columns,
-             Index least_terms)
-      : Problem<T>(device, data, compaction_for(request), least_terms,
+             Index least_terms, const Monitor& monitor)
+      : Problem<T>(device, data, {compaction_for(request), least_terms, request.panels,
                    [&](const Backend<T>& backend, const Shape& shape) {
                      return svd_workload(backend, shape, request.options);
-                   }) {
+                   }}, monitor) {
     if (request.center) centered_.emplace(this->backend(), this->stored(), columns);
   }
 
@@ -72,15 +73,18 @@ std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdR
                                  const ColumnMeans& columns, bool may_decline, const Monitor& monitor) {
   const HostMatrix& matrix = data.matrix;
   SvdProblem<T> problem(device, data, request, columns,
-                        request.options.energy > 0 ? 1 : request.options.rank);
+                        request.options.energy > 0 ? 1 : request.options.rank, monitor);
   const Operator<T>& x = problem.x();
+  SvdOptions options = request.options;
+  problem.compact(options.warm_start);
+  options.checkpoints->begin_solve(problem.form());
   SvdSolver solver{};
-  const SvdResult<T> result = truncated_svd(problem.backend(), x, request.options, solver, monitor);
+  const SvdResult<T> result = truncated_svd(problem.backend(), x, options, solver, monitor);
   if (may_decline && result.limited_by_precision) return std::nullopt;
 
   const auto& [vectors, values] = result.triplets;
   DenseMatrix<T> left =
-      request.keep_left_vectors ? download(problem.backend(), vectors.documents) : DenseMatrix<T>();
+      request.keep_left_vectors ? problem.download_documents(vectors.documents) : DenseMatrix<T>();
   const bool stays = device.holds(matrix.remote());
   const Block<T> left_on_gpu =
       stays && request.keep_left_vectors ? copy_of(problem.backend(), vectors.documents) : Block<T>();
@@ -93,7 +97,8 @@ std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdR
     check.projections(columns.means);
     check.residuals(values, result.residuals);
   }
-  const std::vector<double> signs = signs_of_largest_entries(factors.terms);
+  std::vector<double> signs = signs_of_largest_entries(factors.terms);
+  matrix.group().share(signs);
   scale_columns(factors.terms, signs, 1);
   scale_columns(left, signs, 1);
   scale_columns(factors.documents, signs, 1 / matrix.scale());
@@ -120,7 +125,7 @@ std::vector<double> whole_spectrum(Device& device, const Dataset& data, SvdReque
                                    const ColumnMeans& columns, const Monitor& monitor) {
   const HostMatrix& matrix = data.matrix;
   request.options = {.rank = 1, .solver = SvdSolver::exact};
-  const SvdProblem<double> problem(device, data, request, columns, 1);
+  const SvdProblem<double> problem(device, data, request, columns, 1, monitor);
   std::vector<double> spectrum = singular_spectrum(problem.backend(), problem.x(), monitor);
   if (device.is_accelerator())
     check_spectrum(spectrum, problem.x().squared_norm(), matrix.scaled_squared_norm());

@@ -37,9 +37,9 @@ Wide wide_sum(Index items, const Term& term) {
 }
 
 template <class T>
-Wide column_product(const DenseMatrix<T>& factor, Index first, Index second) {
+Wide column_product(const DenseMatrix<T>& factor, Range rows, Index first, Index second) {
   Wide sum;
-  for (Index i = 0; i < factor.rows(); ++i) sum.add_product({factor(i, first)}, {factor(i, second)});
+  for (Index i = rows.begin; i < rows.end; ++i) sum.add_product({factor(i, first)}, {factor(i, second)});
   return sum;
 }
 
@@ -48,20 +48,31 @@ Wide column_product(const DenseMatrix<T>& factor, Index first, Index second) {
 template <class T>
 double precise_squared_error(const HostMatrix& matrix, const PerSide<DenseMatrix<T>>& factors) {
   const Index rank = factors.terms.cols();
-  // Σ x · (x - 2 · fitted x) over the stored entries, and ⟨Wᵀ W, H Hᵀ⟩.
-  Wide total = wide_sum(matrix.rows(), [&](Index row, Wide& sum) {
-    const auto add_entry = [&](Index col, double value) {
-      Wide rest{matrix.scale() * value};
-      for (Index j = 0; j < rank; ++j)
-        rest.add_product({-2.0 * factors.documents(row, j)}, {factors.terms(col, j)});
-      sum.add_product({matrix.scale() * value}, rest);
-    };
-    std::visit([&](const auto& view) { for_each_in_row(view, row, add_entry); }, matrix.view());
+  std::vector<Wide> term_gram(rank * rank);
+  parallel_for(rank * rank, [&](Index pair) {
+    term_gram[pair] = column_product(factors.terms, {0, factors.terms.rows()}, pair / rank, pair % rank);
   });
-  total.add(wide_sum(rank * rank, [&](Index pair, Wide& sum) {
-    sum.add_product(column_product(factors.documents, pair / rank, pair % rank),
-                    column_product(factors.terms, pair / rank, pair % rank));
-  }));
+  // Σ x · (x - 2 · fitted x) over the stored entries, and ⟨Wᵀ W, H Hᵀ⟩.
+  Wide own;
+  matrix.visit_pieces([&](const AnyMatrixView& piece, Range rows) {
+    own.add(wide_sum(rows.size(), [&](Index row, Wide& sum) {
+      const auto add_entry = [&](Index col, double value) {
+        Wide rest{matrix.scale() * value};
+        for (Index j = 0; j < rank; ++j)
+          rest.add_product({-2.0 * factors.documents(rows.begin + row, j)}, {factors.terms(col, j)});
+        sum.add_product({matrix.scale() * value}, rest);
+      };
+      std::visit([&](const auto& view) { for_each_in_row(view, row, add_entry); }, piece);
+    }));
+    own.add(wide_sum(rank * rank, [&](Index pair, Wide& sum) {
+      sum.add_product(column_product(factors.documents, rows, pair / rank, pair % rank), term_gram[pair]);
+    }));
+    drop_pages(bytes_of(factors.documents.row(rows.begin), rows.size() * rank));
+  });
+  Wide total;
+  for (const double part : {own.high, own.low}) {
+    for (const double value : matrix.group().each(part)) total.add({value});
+  }
   return std::max(total.high, 0.0);
 }
 

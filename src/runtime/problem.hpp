@@ -6,7 +6,9 @@
 #include "base/dataset.hpp"
 #include "operators/blocks.hpp"
 #include "operators/compact_terms.hpp"
+#include "operators/panel_operator.hpp"
 #include "operators/resident_operator.hpp"
+#include "runtime/panel_plan.hpp"
 
 namespace rankfold {
 
@@ -34,58 +36,60 @@ RemoteResult leave_on_gpu(Backend<T>& backend, const HostMatrix& matrix, const B
           matrix.remote()->ordinal()};
 }
 
-/// A matrix made ready on a device for one solve, and the way back to the host for its factors.
+template <class T>
+struct ProblemRequest {
+  /// Only the host compacts terms: a GPU would wait longer for that than it saves.
+  Compaction compaction = Compaction::none;
+  Index least_terms = 0;
+  ForcedPanels panels;
+  /// Called with the shape of the matrix that the solver will see.
+  WorkloadFor<T> workload;
+};
+
+/// A matrix made ready on a device for one solve, and the way back to the host for its factors. It is resident
+/// if it can be, and otherwise in panels.
 template <class T>
 class Problem {
  public:
-  /// Only the host compacts terms: a GPU would wait longer for that than it saves. At least `rank` are kept.
-  /// `workload` is called with the back end and the shape of the matrix that the solver will see.
-  template <class Plan>
-  Problem(Device& device, const Dataset& data, Compaction compaction, Index rank, const Plan& workload)
-      : backend_(device.make_backend<T>()) {
-    const HostMatrix& matrix = data.matrix;
-    const Cache for_this_solve;
-    const Cache& uploads = data.uploads ? *data.uploads : for_this_solve;
-    if (device.is_accelerator()) compaction = Compaction::none;
-    const std::string form = std::to_string(static_cast<int>(compaction));
-    compact_ = uploads.get(form, [&] { return CompactTerms<T>::of(matrix, compaction); });
-    if (!*compact_ || (*compact_)->view().cols < rank) compact_.reset();
+  Problem(Device& device, const Dataset& data, const ProblemRequest<T>& request, const Monitor& monitor);
 
-    if (compact_) expansion_ = (*compact_)->expansion();
-    const Shape shape = compact_ ? shape_of((*compact_)->view()) : shape_of(matrix);
-    Workload work = workload(*backend_, shape);
-    work.is_held = device.holds(matrix.remote());
-    work.is_uploaded = true;
-    const auto rows = uploads.get(device.name() + (compact_ ? form : ""), [&] {
-      work.is_uploaded = false;
-      backend_->reserve(work);
-      return with_transpose<T>(*backend_, compact_ ? backend_->upload_matrix((*compact_)->view(), 1)
-                                                   : place_matrix(device, *backend_, matrix, matrix.scale()));
-    });
-    if (work.is_uploaded) backend_->reserve(work);
-    x_.emplace(*backend_, *rows, shape, matrix.scaled_squared_norm());
-  }
-
-  [[nodiscard]] Backend<T>& backend() const { return *backend_; }
+  [[nodiscard]] Backend<T>& backend() const { return split_ ? *split_ : *backend_; }
   [[nodiscard]] const StoredOperator<T>& stored() const { return *x_; }
 
-  /// Makes room for the results. Only the back end and download_factors work afterwards.
+  /// For Checkpoints::begin_solve.
+  [[nodiscard]] std::string form() const { return std::to_string(8 * sizeof(T)) + compact_form_; }
+
+  /// A start with a row for each of the caller's terms, in the solver's terms.
+  void compact(SmallMatrix& terms) const {
+    if (expansion_ && terms.size() > 0) terms = expansion_->compact(terms, x_->shape().terms);
+  }
+
+  /// Makes room for the results. Only the back end and the downloads work afterwards.
   void free_matrix() {
     x_.reset();
     compact_.reset();
   }
 
-  [[nodiscard]] PerSide<DenseMatrix<T>> download_factors(const PerSide<Block<T>>& factors) const {
-    return {download(*backend_, factors.documents),
-            expansion_ ? expansion_->expand(unwrap(factors.terms)) : download(*backend_, factors.terms)};
-  }
+  /// This process's rows, in a file if the block is.
+  [[nodiscard]] DenseMatrix<T> download_documents(const BlockView<T>& block) const;
+
+  /// Throws if the processes' copies of the terms' factor differ by more than rounding.
+  [[nodiscard]] PerSide<DenseMatrix<T>> download_factors(const PerSide<Block<T>>& factors) const;
 
  private:
+  /// False if it does not fit, and could be cut into panels.
+  bool make_resident(const Device& device, const Dataset& data, const ProblemRequest<T>& request);
+
+  const HostMatrix& matrix_;
   std::unique_ptr<Backend<T>> backend_;
+  /// Null unless the matrix is in panels.
+  std::unique_ptr<SplitBackend<T>> split_;
+  bool documents_in_files_ = false;
   /// Null unless the terms are compacted.
   std::shared_ptr<const std::optional<CompactTerms<T>>> compact_;
   std::shared_ptr<const TermExpansion<T>> expansion_;
-  std::optional<ResidentOperator<T>> x_;
+  std::string compact_form_;
+  std::unique_ptr<StoredOperator<T>> x_;
 };
 
 }  // namespace rankfold

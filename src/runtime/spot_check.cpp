@@ -23,16 +23,18 @@ struct Line {
   std::vector<std::pair<Index, double>> entries;
 };
 
+/// Every process has the same terms, and documents of its own, which count from its first.
 std::vector<Index> choose_lines(const HostMatrix& x, Side side) {
-  const Index size = shape_of(x).size(side);
-  std::mt19937_64 random(size);
-  std::set<Index> chosen{0, size - 1};
-  while (std::ssize(chosen) < std::min(size, kUniformSamples))
-    chosen.insert(static_cast<Index>(random() % size));
+  std::mt19937_64 random(shape_of(x).size(side));
   std::vector<Index> places(std::min(kHeavySamples, x.nonzeros()));
   for (Index& place : places) place = static_cast<Index>(random() % x.nonzeros());
+  const Range own = side == Side::documents ? x.own_rows() : Range{0, x.cols()};
+  std::set<Index> chosen{0, own.size() - 1};
   for (const MatrixEntry& entry : x.entries_at(places))
-    chosen.insert(side == Side::documents ? entry.row : entry.col);
+    chosen.insert((side == Side::documents ? entry.row : entry.col) - own.begin);
+  std::erase_if(chosen, [&](Index line) { return line < 0 || line >= own.size(); });
+  while (std::ssize(chosen) < std::min(own.size(), kUniformSamples + kHeavySamples))
+    chosen.insert(static_cast<Index>(random() % own.size()));
   return {chosen.begin(), chosen.end()};
 }
 
@@ -40,7 +42,7 @@ std::vector<Line> sample_lines(const HostMatrix& x, double scale, Side side) {
   const bool of_rows = side == Side::documents;
   const std::vector<Index> chosen = choose_lines(x, side);
   std::vector<Line> lines(chosen.size());
-  std::vector<std::int16_t> slots(chosen.back() + 1);
+  std::vector<std::int16_t> slots(chosen.empty() ? 0 : chosen.back() + 1);
   for (Index slot = 0; slot < std::ssize(lines); ++slot)
     slots[lines[slot].index = chosen[slot]] = static_cast<std::int16_t>(slot);
   for (const MatrixEntry& entry : x.entries_in(of_rows ? Axis::rows : Axis::columns, chosen)) {
@@ -93,6 +95,11 @@ std::vector<Product> sample_products(const SpotCheck<T>& check, Side side, bool 
     }
     products[i] = std::move(product);
   });
+  drop_pages(bytes_of(check.factors.documents.data(), check.factors.documents.size()));
+  for (Product& product : side == Side::terms ? products : std::span<Product>()) {
+    check.matrix.group().sum(product.values);
+    check.matrix.group().sum(product.allowances);
+  }
   return products;
 }
 
@@ -108,7 +115,7 @@ void require_within(double difference, double allowance, const char* what, Index
 
 /// Compares the row sums of the Gram matrix, which cost one pass where the whole would cost k.
 template <class T>
-void check_gram(const SmallMatrix& gram, const DenseMatrix<T>& factor) {
+void check_gram(const SmallMatrix& gram, const DenseMatrix<T>& factor, const Group& holders) {
   const Index rank = factor.cols();
   const Index tasks = task_count(factor.size(), kElementGrain);
   std::vector<std::vector<double>> parts(tasks);
@@ -124,6 +131,7 @@ void check_gram(const SmallMatrix& gram, const DenseMatrix<T>& factor) {
   for (Index j = 0; j < rank; ++j) {
     double expected = 0;
     for (const std::vector<double>& part : parts) expected += part[j];
+    expected = holders.total(expected);
     const double found = std::accumulate(gram.data() + j * rank, gram.data() + (j + 1) * rank, 0.0);
     require_within(found - expected, rounding_allowance<T>(0) * expected + underflow_allowance<T>(),
                    "the Gram matrix", j);
@@ -211,13 +219,11 @@ void SpotCheck<T>::update(Side side, UpdateRule rule, Backend<T>& backend, const
   // Any positive linear term keeps the multiplicative rules' divisors away from zero.
   FactorStep<T> step{rule, fixed, is_kl ? SmallMatrix(rank, rank) : backend.gram(fixed, fixed),
                      std::vector<double>(rank, rule == UpdateRule::hals ? 0 : 1)};
-  if (!is_kl) check_gram(step.gram, factors[opposite(side)]);
+  if (!is_kl) check_gram(step.gram, factors[opposite(side)], side == Side::terms ? matrix.group() : *alone());
 
   const Block<T> swept = copy_of(backend, on_device[side]);
-  x.visit_shards(side, [&](const MatrixRows<T>& shard, Range rows) {
-    step.plain = step.ahead = swept.row_range(rows);
-    backend.update_factor(shard, step);
-  });
+  step.plain = step.ahead = swept;
+  x.update(side, step);
   const std::vector<T> step_sizes = step.step_sizes();
   std::vector<T> after(rank);
   for (const Product& product : sample_products(*this, side, is_kl)) {

@@ -14,8 +14,8 @@ template <class T>
 SmallMatrix normal_matrix(Backend<T>& backend, const Operator<T>& x, const Monitor& monitor) {
   const Index order = x.shape().shorter();
   const Index width = exact_pass_width(x.shape());
-  const Block<T> units = backend.allocate(order, width);
-  const Block<T> image = backend.allocate(order, width);
+  const Block<T> units = allocate(backend, x.shape(), x.shape().short_side(), width);
+  const Block<T> image = allocate_like<T>(backend, units);
   SmallMatrix normal(order, order);
   std::vector<T> host(order * width);
   for (Index first = 0; first < order; first += width) {
@@ -54,9 +54,9 @@ Triplets<T> triplets_from(Backend<T>& backend, const Operator<T>& x, const Symme
   SmallMatrix scaled = eigen.vectors.leading_columns(count);
   for (Index j = 0; j < trusted; ++j) result.values[j] = std::sqrt(eigen.values[j]);
   for (Index at = 0; at < scaled.size(); ++at) scaled.data()[at] /= result.values[at % count];
-  const Block<T> image = result.vectors[opposite(side)] = backend.allocate(x.shape().longer(), count);
-  x.apply(opposite(side), to_block(backend, scaled), image);
-  const Block<T> vectors = result.vectors[side] = to_block(backend, eigen.vectors.leading_columns(count));
+  const Block<T> image = result.vectors[opposite(side)] = allocate(backend, x.shape(), opposite(side), count);
+  x.apply(opposite(side), to_block(backend, scaled, side), image);
+  const Block<T> vectors = result.vectors[side] = to_block(backend, eigen.vectors.leading_columns(count), side);
   if (trusted == count) return result;
 
   const Range rest{trusted, count};
@@ -94,9 +94,8 @@ SvdResult<T> exact_svd(Backend<T>& backend, const Operator<T>& x, Index rank, do
   if (!result.converged) {
     // They are also slightly mixed with the trusted ones, which matters for values near the rounding level.
     result = {};
-    result = certify(
-        x,
-        extract_triplets(backend, x, x.shape().short_side(), to_block(backend, eigen.vectors), rank, random),
+    const Side side = x.shape().short_side();
+    result = certify(x, extract_triplets(backend, x, side, to_block(backend, eigen.vectors, side), rank, random),
         tolerance);
   }
   result.iterations = 1;
@@ -114,8 +113,9 @@ std::vector<double> singular_spectrum(Backend<T>& backend, const Operator<T>& x,
   if (trusted == normal.rows()) return values;
 
   RandomStream random;
+  const Side side = x.shape().short_side();
   const std::vector<double> rest =
-      extract_triplets(backend, x, x.shape().short_side(), to_block(backend, eigen.vectors),
+      extract_triplets(backend, x, side, to_block(backend, eigen.vectors, side),
                        eigen.vectors.cols(), random)
           .values;
   // The doubtful vectors hold about epsilon · σ₁² / σ² of each trusted one, and X multiplies that by σ.

@@ -2,19 +2,19 @@
 // whichever is smaller.
 //
 // The basis is [locked | active]. A run starts from a random block and grows the active part, deflated by
-// the locked one. One run is enough for text. More follow in two cases:
+// the locked one. One run is enough for text. More follow in these cases:
 //  - A squares the condition number, so a run cannot resolve values far below its largest. It locks those
-//  that
-//    it can, and the next run finds the rest at their own scale.
+//    that it can, and the next run finds the rest at their own scale.
 //  - A block of b vectors sees at most b copies of a value, and no residual reveals the others. When a
-//  cluster
-//    fills the block, runs continue until one finds nothing new.
+//    cluster fills the block, runs continue until one finds nothing new.
+//  - So they do after a warm start, which may be orthogonal to a topic that is new.
 #include "solvers/lanczos.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "operators/blocks.hpp"
 #include "solvers/orthonormalize.hpp"
 
 namespace rankfold {
@@ -41,22 +41,23 @@ class BlockLanczos {
         side_(x.shape().short_side()),
         length_(x.shape().size(side_)),
         width_(std::min(options.block_width, length_)),
-        basis_(backend.allocate(length_, lanczos_capacity(length_, options))),
-        block_(backend.allocate(length_, width_)),
-        image_(backend.allocate(length_, width_)) {}
+        basis_(allocate(backend, x.shape(), side_, lanczos_capacity(length_, options))),
+        block_(allocate(backend, x.shape(), side_, width_)),
+        image_(allocate(backend, x.shape(), side_, width_)) {}
 
   Subspace<T> solve() {
     while (locked() < options_.rank) run(options_.rank - locked());
-    while (converged_ && !spanned_everything_ && cluster_fills_block()) {
+    const bool is_warm = options_.warm_start != nullptr;
+    for (Index wanted = is_warm ? 1 : width_;
+         converged_ && !spanned_everything_ && (is_warm || cluster_fills_block()); wanted = width_) {
       const double lowest = *std::ranges::min_element(values_);
-      run(std::min(width_, length_ - locked()));
+      if (is_warm) bar_ = lowest;
+      run(std::min(wanted, length_ - locked()));
       const bool found_more = values_[options_.rank] > lowest * (1 + options_.tolerance);
       keep_largest(found_more ? locked() : options_.rank);
       if (!found_more) break;
     }
-    Block<T> result = backend_.allocate(length_, options_.rank);
-    backend_.copy(basis_.leading_columns(options_.rank), result);
-    return {std::move(result), passes_, converged_};
+    return {copy_of(backend_, basis_.leading_columns(options_.rank)), passes_, converged_};
   }
 
  private:
@@ -72,11 +73,21 @@ class BlockLanczos {
   void run(Index wanted) {
     const Index room = basis_.cols - locked();
     projection_ = SmallMatrix(room, room);
-    draw_block(0);
+    Index size = 0;
     // In exact arithmetic, A times the newest block involves only the active columns from here on.
     Index coupled = 0;
-    Index next_check = passes_ + divide_up(2 * wanted, width_) + 1;
-    for (Index size = 0;;) {
+    const bool is_warm = options_.warm_start != nullptr && passes_ == 0;
+    Index next_check = passes_ + divide_up((is_warm ? 1 : 2) * wanted, width_) + 1;
+    bool has_ended = false;
+    const StateExchange saved = [&](StateArchive& archive) {
+      archive(size, coupled, next_check, has_ended, values_, projection_, passes_, converged_, spanned_everything_,
+              random_.draw);
+      exchange_block(archive, backend_, basis_.leading_columns(locked() + size));
+      exchange_block<T>(archive, backend_, block_);
+    };
+    if (!options_.checkpoints->begin_stage({length_, basis_.cols, width_, room}, saved))
+      is_warm ? mix_warm_start() : draw_block(0);
+    for (; !has_ended; options_.checkpoints->save_if_due(saved)) {
       const Range newest{size, std::min(size + width_, room)};
       const std::optional<SmallMatrix> coupling = extend(coupled, newest);
       size = newest.end;
@@ -99,7 +110,9 @@ class BlockLanczos {
         values_.insert(values_.end(), ritz.values.begin(), ritz.values.begin() + count);
         converged_ = converged_ && done;
         spanned_everything_ = complete;
-        return;
+        has_ended = true;
+        size = 0;
+        return options_.checkpoints->save(saved);
       }
       // A large eigenproblem costs as much as a pass, so skip the passes that cannot be the last.
       const Index hopeless = std::lround(std::log(state.shortfall) / std::log(kBestGain));
@@ -125,6 +138,20 @@ class BlockLanczos {
     const BlockView<T> block = block_.leading_columns(std::min(width_, length_ - locked() - size));
     backend_.fill_gaussian(random_.next(), block);
     orthonormalize(backend_, basis_.leading_columns(locked() + size), block, random_);
+  }
+
+  /// Makes the first block a random mixture of the warm start's vectors, which its first passes take apart.
+  void mix_warm_start() {
+    const SmallMatrix& vectors = *options_.warm_start;
+    SmallMatrix mixture(vectors.cols(), width_);
+    const RandomStream stream = random_.next();
+    for (Index i = 0; i < mixture.rows(); ++i) {
+      for (Index group = 0; group * kGaussianGroup < width_; ++group)
+        write_gaussian_group(stream, i, group, width_, &mixture(i, 0));
+    }
+    const Block<T> terms = to_block(backend_, vectors * mixture);
+    side_ == Side::terms ? backend_.copy(terms, block_) : x_.apply(side_, terms, block_);
+    orthonormalize<T>(backend_, {}, block_, random_);
   }
 
   /// Appends the next block Q to the basis, and its column to the projection of A. What A Q has outside the
@@ -178,8 +205,9 @@ class BlockLanczos {
     Assessment state;
     while (state.resolvable < wanted && ritz_values[state.resolvable] >= lowest) ++state.resolvable;
     for (Index i = 0; i < state.resolvable; ++i) {
-      const double ratio =
-          std::sqrt(residuals.squared_column_norm(i)) / std::max(tolerance * ritz_values[i], noise);
+      const double short_of_bar = std::min(bar_ - ritz_values[i], kRoughTolerance * ritz_values[i]);
+      const double ratio = std::sqrt(residuals.squared_column_norm(i)) /
+                           std::max({tolerance * ritz_values[i], noise, short_of_bar});
       state.shortfall = std::max(state.shortfall, ratio);
     }
     return state;
@@ -223,6 +251,8 @@ class BlockLanczos {
 
   /// About the most by which one pass divides a residual on text.
   static constexpr double kBestGain = 3;
+  /// Enough to show that a value is the largest.
+  static constexpr double kRoughTolerance = 0.01;
 
   Backend<T>& backend_;
   const Operator<T>& x_;
@@ -241,6 +271,8 @@ class BlockLanczos {
   SmallMatrix projection_;
   /// The Ritz value of each locked column.
   std::vector<double> values_;
+  /// Values below this will be thrown away, and need only be shown to be below it.
+  double bar_ = 0;
   Index passes_ = 0;
   bool converged_ = true;
   bool spanned_everything_ = false;

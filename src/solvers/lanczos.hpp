@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/checkpoints.hpp"
 #include "base/monitor.hpp"
 #include "operators/operator.hpp"
 
@@ -14,6 +15,9 @@ struct LanczosOptions {
   Index max_passes = 0;
   /// Ritz values that are relatively this close may be copies of one value.
   double cluster_width = 0;
+  /// Null, or vectors on the terms' side whose span is near the wanted one.
+  const SmallMatrix* warm_start = nullptr;
+  Checkpoints* checkpoints = Checkpoints::none();
 };
 
 template <class T>

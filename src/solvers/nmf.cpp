@@ -5,51 +5,10 @@
 #include "operators/blocks.hpp"
 #include "solvers/nmf_descent.hpp"
 #include "solvers/nmf_starts.hpp"
+#include "solvers/nmf_topics.hpp"
 
 namespace rankfold {
 namespace {
-
-/// The topics' sizes. A topic's weight is the norm of its part of W H, or zero if that is only rounding
-/// noise.
-struct TopicSizes {
-  std::vector<double> weights;
-  std::vector<double> term_lengths;
-};
-
-template <class T>
-TopicSizes topic_sizes(const NmfObjective<T>& objective, const Factors<T>& factors) {
-  Backend<T>& backend = objective.backend();
-  TopicSizes sizes{backend.signed_squares(factors.documents).positive,
-                   backend.signed_squares(factors.terms).positive};
-  const double noise = 32 * kEpsilon<T> * std::sqrt(objective.x().squared_norm());
-  for (Index j = 0; j < factors.terms.cols; ++j) {
-    sizes.term_lengths[j] = std::sqrt(sizes.term_lengths[j]);
-    sizes.weights[j] = std::sqrt(sizes.weights[j]) * sizes.term_lengths[j];
-    if (sizes.weights[j] <= noise || noise == 0) sizes.weights[j] = 0;
-  }
-  return sizes;
-}
-
-/// A copy in which each dead topic has a random half of the documents, and terms too faint to raise the loss.
-/// Updates then turn it towards whatever the others leave unexplained.
-template <class T>
-Factors<T> reseeded(const NmfObjective<T>& objective, const Factors<T>& factors,
-                    const std::vector<double>& weights, RandomStream& random) {
-  Backend<T>& backend = objective.backend();
-  const double length = std::pow(objective.x().squared_norm() / static_cast<double>(weights.size()), 0.25);
-  Factors<T> copy;
-  for (const Side side : kSides) {
-    copy[side] = copy_of(backend, factors[side]);
-    for (Index j = 0; j < std::ssize(weights); ++j) {
-      if (weights[j] > 0) continue;
-      const BlockView<T> column = copy[side].columns({j, j + 1});
-      backend.fill_gaussian(random.next(), column);
-      backend.scale_and_clamp(column,
-                              {(side == Side::documents ? 1 : 1e-3) * length / std::sqrt(column.rows)});
-    }
-  }
-  return copy;
-}
 
 /// One fit, which goes on to revive its dead topics for as long as that lowers the objective.
 template <class T>
@@ -103,7 +62,7 @@ std::vector<double> arrange_topics(const NmfObjective<T>& objective, const Facto
 template <class T>
 void end_with_transform(const NmfObjective<T>& objective, Factors<T>& factors, double reached,
                         const Monitor& monitor) {
-  const Factors<T> solved{objective.backend().allocate(factors.documents.rows, factors.documents.cols),
+  const Factors<T> solved{allocate_like<T>(objective.backend(), factors.documents),
                           factors.terms};
   objective.solve_documents(factors.terms, objective.summarize(Side::terms, factors.terms), solved.documents);
   const double allowed = 1.01 * reached + 1e3 * kEpsilon<T> * objective_scale(objective);
@@ -140,10 +99,12 @@ std::vector<double> stability(Backend<T>& backend, const Block<T>& terms,
 template <class T>
 Workload nmf_workload(const Backend<T>& backend, const Shape& shape, const NmfOptions& options) {
   Workload workload = svd_workload(backend, shape, nndsvd_options(options));
-  const Index kept_rows = (options.restarts - 1) * shape.terms + (options.restarts > 1 ? shape.documents : 0);
+  const Index documents = shape.held(Side::documents);
+  const Index kept_rows = (options.restarts - 1) * shape.terms + (options.restarts > 1 ? documents : 0);
+  const bool has_svd = options.first_start() < NmfStart::random;
   workload.block_elements =
-      std::max(workload.block_elements,
-               checked_product(2 * (shape.documents + shape.terms) + kept_rows, options.rank));
+      std::max(has_svd ? workload.block_elements : 0,
+               checked_product(2 * (documents + shape.terms) + kept_rows, options.rank));
   workload.rank = options.rank;
   workload.order = std::max(workload.order, options.rank);
   workload.updates_factors = true;
@@ -172,7 +133,8 @@ NmfResult<T> nmf(Backend<T>& backend, const StoredOperator<T>& x, const NmfOptio
   arrange_topics(objective, result.factors, !options.is_penalized());
   end_with_transform(objective, result.factors, best.objective, monitor);
   result.dead_topics = std::ranges::count(arrange_topics(objective, result.factors, false), 0.0);
-  result.objective = objective.evaluate(result.factors);
+  result.summary = objective.summarize(Side::documents, result.factors.documents);
+  result.objective = objective.evaluate(result.factors, result.summary);
   result.squared_error = 2 * (options.loss == Loss::frobenius
                                   ? result.objective
                                   : NmfObjective<T>(backend, x, Loss::frobenius, {}).evaluate(result.factors))

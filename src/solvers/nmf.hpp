@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/checkpoints.hpp"
 #include "base/monitor.hpp"
 #include "solvers/nmf_objective.hpp"
 
@@ -31,6 +32,7 @@ struct NmfOptions {
   double free_length = 1;
   /// Whether to stop as soon as the result is limited_by_precision, because a float64 solve will follow.
   bool stop_when_limited = false;
+  Checkpoints* checkpoints = Checkpoints::none();
 
   [[nodiscard]] UpdateRule rule() const {
     if (loss == Loss::kl) return UpdateRule::multiplicative_kl;
@@ -64,6 +66,8 @@ struct NmfResult {
   bool limited_by_precision = false;
   /// The objective after each iteration of the fit that was kept.
   std::vector<double> history;
+  /// Of the documents' factor.
+  FactorSummary summary;
 };
 
 template <class T>

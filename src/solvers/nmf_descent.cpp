@@ -21,6 +21,8 @@ class Momentum {
     weight_ /= 1.5;
   }
 
+  void exchange(StateArchive& archive) { archive(weight_, cap_); }
+
  private:
   double weight_ = 0.5;
   double cap_ = 1;
@@ -40,6 +42,8 @@ class StoppingRule {
     const auto [lowest, highest] = std::minmax_element(losses_.end() - 1 - kCalmIterations, losses_.end());
     return *highest - *lowest <= negligible || std::ssize(losses_) - best_iteration_ >= kFruitlessIterations;
   }
+
+  void exchange(StateArchive& archive) { archive(losses_, best_, best_iteration_); }
 
  private:
   /// One small gain can be a pause before the momentum builds up.
@@ -81,6 +85,13 @@ class Alternation {
   }
 
   [[nodiscard]] Factors<T> factors() const { return {plain_.documents, ahead_.terms}; }
+
+  void exchange(StateArchive& archive) {
+    for (const Side side : kSides) {
+      exchange_block<T>(archive, backend_, plain_[side]);
+      exchange_block<T>(archive, backend_, ahead_[side]);
+    }
+  }
 
  private:
   double update(Side side, double momentum, const FactorSummary& fixed) {
@@ -137,7 +148,16 @@ Descent<T> descend(const NmfObjective<T>& objective, Factors<T> start, const Nmf
   Momentum momentum;
   StoppingRule rule;
   Descent<T> result{.objective = std::numeric_limits<double>::infinity()};
-  while (!result.converged && result.iterations < max_iterations) {
+  bool has_ended = false;
+  const StateExchange saved = [&](StateArchive& archive) {
+    archive(result.objective, result.iterations, result.converged, result.history, has_ended);
+    momentum.exchange(archive);
+    rule.exchange(archive);
+    alternation.exchange(archive);
+  };
+  const Shape shape = objective.x().shape();
+  options.checkpoints->begin_stage({shape.documents, shape.terms, options.rank}, saved);
+  while (!has_ended) {
     monitor.progress("NMF iteration", ++result.iterations, 0);
     double value = alternation.iterate(momentum.weight());
     const bool is_precise = descends_precisely<T>(options) && is_blurred<T>(value, scale);
@@ -155,7 +175,9 @@ Descent<T> descend(const NmfObjective<T>& objective, Factors<T> start, const Nmf
       momentum.punish();
       alternation.forget_momentum();
     }
-    if (options.stop_when_limited && is_blurred<T>(2 * value, scale)) break;
+    has_ended = result.converged || result.iterations >= max_iterations ||
+                (options.stop_when_limited && is_blurred<T>(2 * value, scale));
+    has_ended ? options.checkpoints->save(saved) : options.checkpoints->save_if_due(saved);
   }
   result.factors = alternation.factors();
   return result;

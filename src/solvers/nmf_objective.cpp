@@ -12,6 +12,29 @@ constexpr int kMostFinalSweeps = 5000;
 /// The KL loss takes a fixed number of steps, because a test of the whole batch would tie its rows together.
 constexpr int kFinalKlSteps = 100;
 
+template <class T>
+void solve_frobenius_rows(Backend<T>& backend, const MatrixRows<T>& panel, FactorStep<T>& step) {
+  set_to_zero(backend, step.plain);
+  step.sweeps = kMostFinalSweeps;
+  step.settled = std::max(8 * kEpsilon<T>, 1e-10);
+  backend.update_factor(panel, step);
+}
+
+template <class T>
+void solve_kl_rows(Backend<T>& backend, const MatrixRows<T>& panel, FactorStep<T>& step) {
+  // Any constant will do, because the first step scales each row to its document.
+  const Block<T> ahead = filled_with(backend, 1, allocate_like(backend, step.plain));
+  backend.copy(ahead, step.plain);
+  step.rule = UpdateRule::multiplicative_kl;
+  step.ahead = ahead;
+  for (int taken = 0; taken < kFinalKlSteps; ++taken) {
+    // The last steps have no momentum, so that they undo any overshoot.
+    step.momentum = taken < kFinalKlSteps - 10 ? taken / (taken + 3.0) : 0;
+    step.floor = taken + 1 < kFinalKlSteps ? std::sqrt(std::numeric_limits<T>::min()) : 0;
+    backend.update_factor(panel, step);
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -21,7 +44,7 @@ NmfObjective<T>::NmfObjective(Backend<T>& backend, const StoredOperator<T>& x, L
 
 template <class T>
 const Block<T>& NmfObjective<T>::ones(Side side) const {
-  if (ones_[side].rows == 0) ones_[side] = constant_block<T>(backend_, x_.shape().size(side), 1, 1);
+  if (ones_[side].rows == 0) ones_[side] = filled_with(backend_, 1, allocate(backend_, x_.shape(), side, 1));
   return ones_[side];
 }
 
@@ -35,7 +58,7 @@ FactorSummary NmfObjective<T>::summarize(Side side, const BlockView<T>& factor) 
 }
 
 template <class T>
-double NmfObjective<T>::update(Side side, FactorStep<T> step, const FactorSummary& fixed) const {
+FactorStep<T> NmfObjective<T>::completed(Side side, FactorStep<T> step, const FactorSummary& fixed) const {
   const Index rank = step.fixed.cols;
   const bool is_kl = loss_ == Loss::kl;
   step.gram = is_kl ? SmallMatrix(rank, rank) : fixed.gram;
@@ -44,15 +67,7 @@ double NmfObjective<T>::update(Side side, FactorStep<T> step, const FactorSummar
     step.gram(j, j) += penalties_[side].l2;
     step.linear[j] += penalties_[side].l1;
   }
-  const BlockView<T> plain = step.plain;
-  const BlockView<T> ahead = step.ahead;
-  double result = 0;
-  x_.visit_shards(side, [&](const MatrixRows<T>& shard, Range rows) {
-    step.plain = plain.row_range(rows);
-    step.ahead = ahead.row_range(rows);
-    result += backend_.update_factor(shard, step);
-  });
-  return result;
+  return step;
 }
 
 template <class T>
@@ -75,8 +90,8 @@ ObjectiveValue NmfObjective<T>::value(double update_result, const PerSide<Factor
 }
 
 template <class T>
-ObjectiveValue NmfObjective<T>::evaluate(const Factors<T>& factors) const {
-  const PerSide<FactorSummary> summaries{summarize(Side::documents, factors.documents),
+ObjectiveValue NmfObjective<T>::evaluate(const Factors<T>& factors, const FactorSummary& of_documents) const {
+  const PerSide<FactorSummary> summaries{of_documents,
                                          summarize(Side::terms, factors.terms)};
   const FactorStep<T> standstill{.rule = loss_ == Loss::kl ? UpdateRule::multiplicative_kl : UpdateRule::hals,
                                  .fixed = factors.terms,
@@ -89,34 +104,16 @@ ObjectiveValue NmfObjective<T>::evaluate(const Factors<T>& factors) const {
 template <class T>
 void NmfObjective<T>::solve_documents(const BlockView<T>& terms, const FactorSummary& fixed,
                                       const BlockView<T>& documents) const {
-  FactorStep<T> step{.fixed = terms, .plain = documents, .ahead = documents};
-  if (loss_ == Loss::frobenius) {
-    backend_.scale_and_clamp(documents, std::vector<double>(documents.cols, 0));
-    step.sweeps = kMostFinalSweeps;
-    step.settled = std::max(8 * kEpsilon<T>, 1e-10);
-    update(Side::documents, step, fixed);
-    return;
-  }
-  // Any constant will do, because the first step scales each row to its document.
-  const Block<T> ahead = constant_block<T>(backend_, documents.rows, documents.cols, 1);
-  backend_.copy(ahead, documents);
-  step = {.rule = UpdateRule::multiplicative_kl,
-          .fixed = terms,
-          .plain = documents,
-          .ahead = ahead,
-          .floor = std::sqrt(std::numeric_limits<T>::min()),
-          .measures = false};
-  for (int taken = 0; taken < kFinalKlSteps; ++taken) {
-    // The last steps have no momentum, so that they undo any overshoot.
-    step.momentum = taken < kFinalKlSteps - 10 ? taken / (taken + 3.0) : 0;
-    if (taken + 1 == kFinalKlSteps) step.floor = 0;
-    update(Side::documents, step, fixed);
-  }
+  FactorStep<T> step = completed(Side::documents, {.fixed = terms, .measures = false}, fixed);
+  x_.visit_documents([&](const MatrixRows<T>& panel, Range rows) {
+    step.plain = step.ahead = documents.row_range(rows);
+    loss_ == Loss::kl ? solve_kl_rows(backend_, panel, step) : solve_frobenius_rows(backend_, panel, step);
+  });
 }
 
 template <class T>
 double NmfObjective<T>::matrix_sum() const {
-  const Block<T> row_sums = backend_.allocate(x_.shape().documents, 1);
+  const Block<T> row_sums = backend_.allocate_documents(x_.shape().documents, 1);
   x_.apply(Side::documents, ones(Side::terms), row_sums);
   return backend_.gram(ones(Side::documents), row_sums)(0, 0);
 }

@@ -45,13 +45,21 @@ class NmfObjective {
 
   [[nodiscard]] FactorSummary summarize(Side side, const BlockView<T>& factor) const;
 
-  /// Completes `step`, which names its rule, blocks and sweeps, and takes it on the factor of `side`.
-  double update(Side side, FactorStep<T> step, const FactorSummary& fixed) const;
+  /// Completes `step`, which names its rule, blocks and sweeps, for the factor of `side`.
+  [[nodiscard]] FactorStep<T> completed(Side side, FactorStep<T> step, const FactorSummary& fixed) const;
+
+  /// Completes and takes it.
+  double update(Side side, const FactorStep<T>& step, const FactorSummary& fixed) const {
+ return x_.update(side, completed(side, step, fixed));
+ }
 
   /// From what `update` returned, and the summaries of the factors that it refers to.
   [[nodiscard]] ObjectiveValue value(double update_result, const PerSide<FactorSummary>& summaries) const;
 
-  [[nodiscard]] ObjectiveValue evaluate(const Factors<T>& factors) const;
+  [[nodiscard]] ObjectiveValue evaluate(const Factors<T>& factors, const FactorSummary& of_documents) const;
+  [[nodiscard]] ObjectiveValue evaluate(const Factors<T>& factors) const {
+    return evaluate(factors, summarize(Side::documents, factors.documents));
+  }
 
   /// The best W for this H. Each row's result depends on that row alone, and not on what `documents` held.
   void solve_documents(const BlockView<T>& terms, const FactorSummary& fixed,

@@ -73,19 +73,19 @@ Factors<T> nndsvd(Backend<T>& backend, Triplets<T> triplets) {
 template <class T>
 void fill_zeros(Backend<T>& backend, const BlockView<T>& factor, double size,
                 std::optional<RandomStream> stream) {
-  DenseMatrix<T> host = download(backend, factor);
-  parallel_ranges(host.rows(), 256, [&](Range rows) {
-    std::vector<T> draws(host.cols(), 1);
-    for (Index i = rows.begin; i < rows.end; ++i) {
-      for (Index group = 0; stream && group * kGaussianGroup < host.cols(); ++group) {
-        write_gaussian_group(*stream, i, group, host.cols(), draws.data());
+  visit_on_host(backend, factor, true, true, [&](DenseMatrix<T>& host, Index first_row) {
+    parallel_ranges(host.rows(), 256, [&](Range rows) {
+      std::vector<T> draws(host.cols(), 1);
+      for (Index i = rows.begin; i < rows.end; ++i) {
+        for (Index group = 0; stream && group * kGaussianGroup < host.cols(); ++group) {
+          write_gaussian_group(*stream, first_row + i, group, host.cols(), draws.data());
+        }
+        for (Index j = 0; j < host.cols(); ++j) {
+          if (host(i, j) <= 1e-3 * size) host(i, j) = static_cast<T>(size * std::abs(draws[j]));
+        }
       }
-      for (Index j = 0; j < host.cols(); ++j) {
-        if (host(i, j) <= 1e-3 * size) host(i, j) = static_cast<T>(size * std::abs(draws[j]));
-      }
-    }
+    });
   });
-  backend.upload(host.data(), factor);
 }
 
 }  // namespace
@@ -99,16 +99,18 @@ Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, co
   if (start == NmfStart::given) {
     factors.terms = to_block(backend, options.given.terms);
     const bool has_documents = options.given.documents.size() > 0;
-    factors.documents = has_documents ? to_block(backend, options.given.documents)
-                                      : backend.allocate(shape.documents, options.rank);
+    factors.documents = has_documents ? to_block(backend, options.given.documents, Side::documents)
+                                      : backend.allocate_documents(shape.documents, options.rank);
     if (!has_documents)
       objective.solve_documents(factors.terms, objective.summarize(Side::terms, factors.terms),
                                 factors.documents);
     return factors;
   }
   if (start == NmfStart::random) {
-    for (const Side side : kSides)
-      factors[side] = constant_block<T>(backend, shape.size(side), options.rank, 0);
+    for (const Side side : kSides) {
+      factors[side] = allocate(backend, shape, side, options.rank);
+      set_to_zero<T>(backend, factors[side]);
+    }
   } else {
     factors = nndsvd(backend, rough_svd(backend, objective.x(), nndsvd_options(options), monitor));
   }

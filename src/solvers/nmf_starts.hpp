@@ -11,7 +11,8 @@ inline SvdOptions nndsvd_options(const NmfOptions& options) {
           .solver = SvdSolver::lanczos,
           .tolerance = 0.03,
           .seed = options.seed,
-          .block_width = 16};
+          .block_width = 16,
+          .checkpoints = options.checkpoints};
 }
 
 /// `start` is not `automatic`.

@@ -20,7 +20,9 @@ LanczosOptions lanczos_options(const Backend<T>& backend, const Shape& shape, co
       .tolerance = 0.9 * options.tolerance,
       .block_width = width,
       .max_passes = options.max_iterations > 0 ? options.max_iterations : 2000 + 100 * options.rank / width,
-      .cluster_width = 4 * options.tolerance};
+      .cluster_width = 4 * options.tolerance,
+      .warm_start = options.warm_start.size() > 0 ? &options.warm_start : nullptr,
+      .checkpoints = options.checkpoints};
 }
 
 Index sketch_width(const Shape& shape, const SvdOptions& options) {
@@ -37,9 +39,18 @@ Block<T> sketch_range(Backend<T>& backend, const Operator<T>& x, const SvdOption
   const Block<T> terms = options.sketch.size() > 0 ? to_block(backend, options.sketch.leading_columns(width))
                                                    : backend.allocate(x.shape().terms, width);
   if (options.sketch.size() == 0) backend.fill_gaussian(random.next(), terms);
-  Block<T> documents = backend.allocate(x.shape().documents, width);
-  x.apply(Side::documents, terms, documents);  // Y = X G
-  for (Index pass = 0; pass < options.power_iterations; ++pass) {
+  // At least one column stays random, for what the earlier model has not seen.
+  if (const Index warm = std::min(options.warm_start.cols(), width - 1); warm > 0)
+    backend.copy(to_block(backend, options.warm_start.leading_columns(warm)), terms.leading_columns(warm));
+  Block<T> documents = backend.allocate_documents(x.shape().documents, width);
+  Index pass = 0;
+  const StateExchange saved = [&](StateArchive& archive) {
+    archive(pass, random.draw);
+    exchange_block<T>(archive, backend, documents);
+  };
+  if (!options.checkpoints->begin_stage({documents.rows, width}, saved))
+    x.apply(Side::documents, terms, documents);  // Y = X G
+  for (; pass < options.power_iterations; ++pass, options.checkpoints->save_if_due(saved)) {
     monitor.progress("SVD pass", pass + 1, options.power_iterations);
     // Without these, rounding erases the trailing directions within a few passes.
     orthonormalize<T>(backend, {}, documents, random);
@@ -131,22 +142,23 @@ SvdOptions first_solve(const Shape& shape, SvdOptions options) {
 template <class T>
 Workload svd_workload(const Backend<T>& backend, const Shape& shape, const SvdOptions& options) {
   const SvdOptions first = first_solve(shape, options);
-  Workload workload{shape.documents, shape.terms, shape.nonzeros, shape.dense, first.rank};
+  Workload workload{shape.held(Side::documents), shape.terms, shape.nonzeros, shape.dense, first.rank};
   const Index length = shape.shorter();
-  const Index both_sides = shape.documents + shape.terms;
+  const Index held = shape.held(shape.short_side());
+  const Index both_sides = shape.held(Side::documents) + shape.terms;
   if (first.solver == SvdSolver::randomized) {
     workload.order = sketch_width(shape, first);
     workload.block_elements = both_sides * workload.order;
   } else if (first.solver == SvdSolver::exact) {
     workload.order = length;
     workload.normal_width = exact_pass_width(shape);
-    workload.block_elements = std::max(2 * length * workload.normal_width, both_sides * first.rank);
+    workload.block_elements = std::max(2 * held * workload.normal_width, both_sides * first.rank);
   } else {
     const LanczosOptions lanczos = lanczos_options(backend, shape, first);
     workload.order = lanczos_capacity(length, lanczos);
     workload.normal_width = std::min(lanczos.block_width, length);
     workload.block_elements =
-        std::max(length * (workload.order + 2 * workload.normal_width + first.rank), both_sides * first.rank);
+        std::max(held * (workload.order + 2 * workload.normal_width + first.rank), both_sides * first.rank);
   }
   return workload;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/checkpoints.hpp"
 #include "base/monitor.hpp"
 #include "solvers/triplets.hpp"
 
@@ -27,6 +28,9 @@ struct SvdOptions {
   SmallMatrix sketch;
   /// If positive, the result has the fewest triplets that hold this share of ‖X‖².
   double energy = 0;
+  /// Empty, or an earlier model's topics with a row for each term.
+  SmallMatrix warm_start;
+  Checkpoints* checkpoints = Checkpoints::none();
 };
 
 /// The options of the first solve that truncated_svd makes, with a solver other than `automatic`.

@@ -36,7 +36,7 @@ template <class T>
 Triplets<T> extract_triplets(Backend<T>& backend, const Operator<T>& x, Side side, const Block<T>& basis,
                              Index rank, RandomStream& random) {
   orthonormalize<T>(backend, {}, basis, random);
-  const Block<T> image = backend.allocate(x.shape().size(opposite(side)), basis.cols);
+  const Block<T> image = allocate(backend, x.shape(), opposite(side), basis.cols);
   x.apply(opposite(side), basis, image);
   // image = Q R and R = L Σ Mᵀ, so that X or Xᵀ maps (basis M) to (Q L) Σ.
   const DeferredQr qr = deferred_qr<T>(backend, image, random);

@@ -12,8 +12,6 @@ namespace {
 
 constexpr Index kBytesPerTask = Index{1} << 16;
 constexpr Index kBytesPerReport = Index{1} << 20;
-/// What a document costs besides its text, in bytes of text.
-constexpr Index kDocumentCost = 32;
 
 /// One thread's documents and their counts, in blocks that hold whole documents.
 class Share {
@@ -86,15 +84,14 @@ void require_room(Index entries, Index done, Index bytes, Index tasks) {
 
 TermCounts count_terms(const Corpus& corpus, const TextRules& rules, const Monitor& monitor) {
   const Index documents = std::ssize(corpus.texts);
-  std::vector<Index> starts(documents + 1);
-  for (Index i = 0; i < documents; ++i) starts[i + 1] = starts[i] + std::ssize(corpus.texts[i]);
+  const std::vector<Index> starts = corpus.starts();
 
   const Index tasks = task_count(starts.back(), kBytesPerTask);
   std::vector<Share> shares(tasks);
   std::vector<StringList> term_lists(tasks);
   Buffer<Index> offsets(documents + 1);
   parallel_for(tasks, [&](Index task) {
-    const Range rows = weighted_share(starts, kDocumentCost, task, tasks);
+    const Range rows = weighted_share(starts, Corpus::kDocumentCost, task, tasks);
     const Index bytes = starts[rows.end] - starts[rows.begin];
     Share share(rows, bytes);
     DocumentCounter counter(rules, bytes);

@@ -53,14 +53,13 @@ std::shared_ptr<const ColumnFinder> finder_for(const TermLabels& known) {
 
 }  // namespace
 
+std::vector<Index> known_columns(const StringList& terms, const TermLabels& known) {
+  return finder_for(known)->columns_of(terms);
+}
+
 Csr<double> in_known_columns(const AnyMatrixView& matrix, const StringList& terms, const TermLabels& known) {
   const auto finder = finder_for(known);
-  const std::vector<Index> places = finder->columns_of(terms);
-  Csr<double> moved = std::visit(
-      [&](const auto& view) {
-        return sparse_copy<double>(view, 1, known.vocabulary.size(), [&](Index col) { return places[col]; });
-      },
-      matrix);
+  Csr<double> moved = with_columns_moved(matrix, finder->columns_of(terms), known.vocabulary.size());
   return finder->merges_terms() ? sort_and_sum(moved.view()) : std::move(moved);
 }
 

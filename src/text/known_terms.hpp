@@ -6,6 +6,9 @@
 
 namespace rankfold {
 
+/// The column of each term in `known`, or -1.
+std::vector<Index> known_columns(const StringList& terms, const TermLabels& known);
+
 /// The matrix, whose columns are `terms`, in the columns of `known`. Other terms are left out.
 Csr<double> in_known_columns(const AnyMatrixView& matrix, const StringList& terms, const TermLabels& known);
 

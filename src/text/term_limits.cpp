@@ -15,25 +15,15 @@ double in_documents(const DocumentLimit& limit, Index documents, double margin) 
   return limit.is_share ? limit.value * static_cast<double>(documents) * (1 + margin) : limit.value;
 }
 
-template <class View>
-std::vector<Index> kept_terms(const View& counts, const TermLimits& limits) {
-  const double fewest = in_documents(limits.fewest_documents, counts.rows, -1e-12);
-  const double most = in_documents(limits.most_documents, counts.rows, 1e-12);
-  if (!(fewest <= most))
-    throw Error(ErrorKind::invalid_argument, "--max-df corresponds to < documents than --min-df");
+std::vector<Index> kept_terms(const HostMatrix& counts, const TermLimits& limits) {
+  FrequencyFilter filter(limits, counts.rows());
   const std::vector<double> frequencies =
       sum_by_column(counts, [](Index /*term*/, double count) { return count != 0 ? 1.0 : 0.0; });
   std::vector<Index> kept;
-  for (Index term = 0; term < counts.cols; ++term) {
-    if (frequencies[term] >= fewest && frequencies[term] <= most) kept.push_back(term);
+  for (Index term = 0; term < counts.cols(); ++term) {
+    if (filter.admits(frequencies[term])) kept.push_back(term);
   }
-  if (kept.empty()) {
-    const auto rare =
-        std::ranges::count_if(frequencies, [&](double frequency) { return frequency < fewest; });
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("After pruning, no terms remain: --min-df removed {} and --max-df {}", rare,
-                            counts.cols - rare));
-  }
+  filter.require_some();
   if (limits.most_terms > 0 && std::ssize(kept) > limits.most_terms) {
     const std::vector<double> totals =
         sum_by_column(counts, [](Index /*term*/, double count) { return count; });
@@ -46,6 +36,31 @@ std::vector<Index> kept_terms(const View& counts, const TermLimits& limits) {
 
 }  // namespace
 
+FrequencyFilter::FrequencyFilter(const TermLimits& limits, Index documents)
+    : fewest_(in_documents(limits.fewest_documents, documents, -1e-12)),
+      most_(in_documents(limits.most_documents, documents, 1e-12)) {
+  if (fewest_ <= most_) return;
+  // The first part is scikit-learn's message.
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("--max-df corresponds to < documents than --min-df: a term would have to be in at least "
+                          "{:g} and at most {:g} of the {} documents",
+                          fewest_, most_, documents));
+}
+
+bool FrequencyFilter::admits(double documents) {
+  too_rare_ += documents < fewest_ ? 1 : 0;
+  too_common_ += documents > most_ ? 1 : 0;
+  const bool stays = documents >= fewest_ && documents <= most_;
+  has_admitted_ = has_admitted_ || stays;
+  return stays;
+}
+
+void FrequencyFilter::require_some() const {
+  if (has_admitted_) return;
+  throw Error(ErrorKind::invalid_input,
+              fmt::format("After pruning, no terms remain: --min-df removed {} and --max-df {}", too_rare_, too_common_));
+}
+
 Dataset limit_terms(const Dataset& counts, const TermLimits& limits) {
   if (!counts.terms->weights.factors.empty()) {
     throw Error(ErrorKind::invalid_argument,
@@ -55,20 +70,17 @@ Dataset limit_terms(const Dataset& counts, const TermLimits& limits) {
     throw Error(ErrorKind::invalid_argument,
                 "limiting the terms renumbers the columns, so the matrix needs a --vocabulary");
   }
-  return std::visit(
-      [&](const auto& view) -> Dataset {
-        const std::vector<Index> kept = kept_terms(view, limits);
-        auto terms = std::make_shared<TermLabels>(TermLabels{{}, counts.terms->weights, counts.terms->text});
-        std::vector<Index> places(view.cols, -1);
-        for (Index place = 0; place < std::ssize(kept); ++place) {
-          places[kept[place]] = place;
-          terms->vocabulary.push_back(counts.terms->vocabulary[kept[place]]);
-        }
-        return {HostMatrix(
-                    sparse_copy<double>(view, 1, std::ssize(kept), [&](Index col) { return places[col]; })),
-                terms, counts.document_ids};
-      },
-      counts.matrix.view());
+  const std::vector<Index> kept = kept_terms(counts.matrix, limits);
+  auto terms = std::make_shared<TermLabels>(TermLabels{{}, counts.terms->weights, counts.terms->text});
+  std::vector<Index> places(counts.matrix.cols(), -1);
+  for (Index place = 0; place < std::ssize(kept); ++place) {
+    places[kept[place]] = place;
+    terms->vocabulary.push_back(counts.terms->vocabulary[kept[place]]);
+  }
+  return {counts.matrix.map_rows(std::ssize(kept), [&](const HostMatrix& rows) {
+            return HostMatrix(with_columns_moved(rows.view(), places, std::ssize(kept)));
+          }),
+          terms, counts.document_ids};
 }
 
 }  // namespace rankfold

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "text/counts.hpp"
 #include "text/known_terms.hpp"
 #include "text/stems.hpp"
 #include "text/weighting.hpp"
@@ -10,27 +9,13 @@
 namespace rankfold {
 namespace {
 
-Csr<double> in_training_columns(const AnyMatrixView& matrix, const StringList& terms,
-                                const TermLabels& training, const Monitor& monitor) {
-  Csr<double> result = in_known_columns(matrix, terms, training);
-  if (result.view().nonzeros() == 0) monitor.warn("the new documents have none of the model's terms");
-  return result;
-}
-
-[[noreturn]] void refuse_as_empty(const Corpus& corpus, const TextOptions& options, bool has_words) {
-  std::string cause = "every word is a stop word (--stop-words none keeps them)";
-  if (options.rules.shortest_ngram > 1)
-    cause = "no document has as many words, besides stop words, as --ngrams asks for";
-  if (options.vocabulary) cause = "no document has a term of the --vocabulary";
-  if (!has_words) cause = "no document holds a word of two or more letters or digits";
-  throw Error(ErrorKind::invalid_input, fmt::format("{} has no terms: {}", corpus.source, cause));
+HostMatrix warn_if_empty(HostMatrix matrix, const Monitor& monitor) {
+  if (matrix.nonzeros() == 0) monitor.warn("the new documents have none of the model's terms");
+  return matrix;
 }
 
 TermCounts count_for_training(const Corpus& corpus, const TextOptions& options, const Monitor& monitor) {
-  if (const auto& known = options.vocabulary) {
-    const TermCounts all = count_terms(corpus, known->text.value(), monitor);
-    return {in_known_columns(all.matrix.view(), all.vocabulary, *known), known->vocabulary, all.has_words};
-  }
+  if (options.vocabulary) return count_known_terms(corpus, *options.vocabulary, monitor);
   TermCounts counts = count_terms(corpus, options.rules, monitor);
   return options.rules.stemmer.empty() ? std::move(counts)
                                        : merge_by_stem(std::move(counts), options.rules.stemmer);
@@ -38,9 +23,23 @@ TermCounts count_for_training(const Corpus& corpus, const TextOptions& options, 
 
 }  // namespace
 
+TermCounts count_known_terms(const Corpus& corpus, const TermLabels& known, const Monitor& monitor) {
+  const TermCounts all = count_terms(corpus, known.text.value(), monitor);
+  return {in_known_columns(all.matrix.view(), all.vocabulary, known), known.vocabulary, all.has_words};
+}
+
+void refuse_as_empty(const std::string& source, const TextOptions& options, bool has_words) {
+  std::string cause = "every word is a stop word (--stop-words none keeps them)";
+  if (options.rules.shortest_ngram > 1)
+    cause = "no document has as many words, besides stop words, as --ngrams asks for";
+  if (options.vocabulary) cause = "no document has a term of the --vocabulary";
+  if (!has_words) cause = "no document holds a word of two or more letters or digits";
+  throw Error(ErrorKind::invalid_input, fmt::format("{} has no terms: {}", source, cause));
+}
+
 Dataset vectorize(const Corpus& corpus, const TextOptions& options, const Monitor& monitor) {
   TermCounts counts = count_for_training(corpus, options, monitor);
-  if (counts.matrix.view().nonzeros() == 0) refuse_as_empty(corpus, options, counts.has_words);
+  if (counts.matrix.view().nonzeros() == 0) refuse_as_empty(corpus.source, options, counts.has_words);
   auto terms = std::make_shared<TermLabels>(TermLabels{
       std::move(counts.vocabulary), {}, options.vocabulary ? options.vocabulary->text : options.rules});
   auto ids = std::make_shared<StringList>(corpus.ids);
@@ -61,8 +60,7 @@ Dataset vectorize_like(const std::shared_ptr<const TermLabels>& training, const 
   }
   static const TextRules kSingleWords;
   const TermCounts counts = count_terms(corpus, training->text ? *training->text : kSingleWords, monitor);
-  return {apply_weights(training->weights,
-                        in_training_columns(counts.matrix.view(), counts.vocabulary, *training, monitor)),
+  return {warn_if_empty(apply_weights(training->weights, in_known_columns(counts.matrix.view(), counts.vocabulary, *training)), monitor),
           training, std::make_shared<StringList>(corpus.ids)};
 }
 
@@ -77,7 +75,11 @@ Dataset conform_to(const std::shared_ptr<const TermLabels>& training, Index colu
   }
   HostMatrix matrix = data.matrix;
   if (own.vocabulary.size() > 0 && training->vocabulary.size() > 0) {
-    matrix = HostMatrix(in_training_columns(data.matrix.view(), own.vocabulary, *training, monitor));
+    const auto move_columns = [&](const HostMatrix& rows) {
+      return HostMatrix(in_known_columns(rows.view(), own.vocabulary, *training));
+    };
+    if (own.vocabulary.bytes() != training->vocabulary.bytes()) matrix = matrix.map_rows(columns, move_columns);
+    matrix = warn_if_empty(matrix, monitor);
   } else if (matrix.cols() != columns) {
     throw Error(ErrorKind::invalid_input,
                 fmt::format("the matrix has {} columns, but the model has {} terms", matrix.cols(), columns));
@@ -91,7 +93,7 @@ Dataset conform_to(const std::shared_ptr<const TermLabels>& training, Index colu
                             "has those weights already",
                             kWeightingNames.at(static_cast<int>(training->weights.weighting))));
   }
-  return {apply_weights(training->weights, counts_of(matrix)), training, data.document_ids};
+  return {apply_weights(training->weights, matrix), training, data.document_ids};
 }
 
 }  // namespace rankfold

@@ -3,6 +3,7 @@
 #include "base/corpus.hpp"
 #include "base/dataset.hpp"
 #include "base/monitor.hpp"
+#include "text/counts.hpp"
 #include "text/stop_words.hpp"
 #include "text/term_limits.hpp"
 
@@ -15,6 +16,12 @@ struct TextOptions {
   /// If not null, the columns, with rules of their own.
   std::shared_ptr<const TermLabels> vocabulary;
 };
+
+/// In the columns of `known`, by its rules.
+TermCounts count_known_terms(const Corpus& corpus, const TermLabels& known, const Monitor& monitor);
+
+/// Names the cause for which a corpus has no terms.
+[[noreturn]] void refuse_as_empty(const std::string& source, const TextOptions& options, bool has_words);
 
 /// Throws, with the cause, if no term is left.
 Dataset vectorize(const Corpus& corpus, const TextOptions& options, const Monitor& monitor);

@@ -13,28 +13,47 @@ namespace {
 constexpr double kBm25Saturation = 1.2;
 constexpr double kBm25LengthShare = 0.75;
 
-/// factor(the number of documents that have the term) for each term.
+/// `counts` is a view or a HostMatrix.
+template <class Counts>
+std::vector<TermStatistics> statistics_of(const Counts& counts, bool with_totals, bool with_logarithms) {
+  std::vector<TermStatistics> terms;
+  const auto fill = [&](double TermStatistics::*sum, const auto& part) {
+    const std::vector<double> sums = sum_by_column(counts, [&](Index /*term*/, double count) { return part(count); });
+    terms.resize(sums.size());
+    for (std::size_t term = 0; term < sums.size(); ++term) terms[term].*sum = sums[term];
+  };
+  fill(&TermStatistics::documents, [](double count) { return count != 0 ? 1.0 : 0.0; });
+  if (with_totals) fill(&TermStatistics::total, std::identity());
+  if (with_logarithms)
+    fill(&TermStatistics::log_total, [](double count) { return count > 0 ? count * std::log(count) : 0; });
+  return terms;
+}
+
 template <class Factor>
-std::vector<double> by_frequency(const AnyMatrixView& counts, const Factor& factor) {
-  std::vector<double> factors = std::visit(
-      [](const auto& view) {
-        return sum_by_column(view, [](Index /*term*/, double count) { return count != 0 ? 1.0 : 0.0; });
-      },
-      counts);
-  parallel_ranges(std::ssize(factors), kElementGrain / 8, [&](Range terms) {
-    for (Index term = terms.begin; term < terms.end; ++term) factors[term] = factor(factors[term]);
+std::vector<double> factors_of(const std::vector<TermStatistics>& terms, const Factor& factor) {
+  std::vector<double> factors(terms.size());
+  parallel_ranges(std::ssize(factors), kElementGrain / 8, [&](Range share) {
+    for (Index term = share.begin; term < share.end; ++term) factors[term] = factor(terms[term]);
   });
   return factors;
 }
 
-std::vector<double> entropy_factors(const CsrView<double>& counts) {
-  const std::vector<double> totals =
-      sum_by_column(counts, [](Index /*term*/, double count) { return count; });
-  std::vector<double> factors = sum_by_column(counts, [&](Index term, double count) {
-    return count / totals[term] * (std::log(count) - std::log(totals[term]));
-  });
-  for (double& factor : factors) factor = 1 + factor / std::log(counts.rows + 1);
-  return factors;
+template <class Counts>
+TermWeights weights_from(Weighting weighting, const Counts& counts, Index documents) {
+  if (!has_factors(weighting)) return {weighting};
+  const bool is_entropy = weighting == Weighting::log_entropy;
+  const std::vector<TermStatistics> terms = statistics_of(counts, is_entropy || weighting == Weighting::bm25, is_entropy);
+  TermWeights weights{weighting, factors_of(terms, std::bind_front(term_factor, weighting, documents))};
+  if (weighting != Weighting::bm25) return weights;
+  for (const TermStatistics& term : terms) weights.mean_length += term.total;
+  weights.mean_length /= static_cast<double>(documents);
+  return weights;
+}
+
+/// Without smoothing, a term that never occurs counts as occurring once, which keeps its factor finite.
+double inverse_frequency(double documents, double with_term, bool smooth) {
+  const double extra = smooth ? 1 : 0;
+  return std::log((documents + extra) / std::max(with_term + extra, 1.0)) + 1;
 }
 
 void normalize(std::span<double> row, RowNorm kind) {
@@ -99,21 +118,31 @@ void weigh_row(const TermWeights& weights, const ColumnIndex* terms, std::span<d
 
 }  // namespace
 
-TermWeights learn_weights(Weighting weighting, const CsrView<double>& counts) {
-  const auto n = static_cast<double>(counts.rows);
+std::vector<TermStatistics> term_statistics(Weighting weighting, const CsrView<double>& counts) {
+  return statistics_of(counts, true, weighting == Weighting::log_entropy);
+}
+
+bool has_factors(Weighting weighting) { return weighting != Weighting::count && weighting != Weighting::binary; }
+
+double term_factor(Weighting weighting, Index documents, const TermStatistics& term) {
+  const auto n = static_cast<double>(documents);
   switch (weighting) {
     case Weighting::tfidf:
-      return {weighting, inverse_frequencies(counts, true)};
+      return inverse_frequency(n, term.documents, true);
     case Weighting::plain_tfidf:
-      return {weighting, by_frequency(counts, [n](double df) { return df > 0 ? std::log(n / df) : 0; })};
+      return term.documents > 0 ? std::log(n / term.documents) : 0;
     case Weighting::log_entropy:
-      return {weighting, entropy_factors(counts)};
+      // Σ p log p, where p = c / total.
+      return term.total > 0 ? 1 + (term.log_total / term.total - std::log(term.total)) / std::log(n + 1) : 1;
     case Weighting::bm25:
-      return {weighting, by_frequency(counts, [n](double df) { return std::log((n + 1) / (df + 0.5)); }),
-              std::accumulate(counts.values, counts.values + counts.nonzeros(), 0.0) / n};
+      return std::log((n + 1) / (term.documents + 0.5));
     default:
-      return {weighting};
+      return 1;
   }
+}
+
+TermWeights learn_weights(Weighting weighting, const CsrView<double>& counts) {
+  return weights_from(weighting, counts, counts.rows);
 }
 
 HostMatrix apply_weights(const TermWeights& weights, Csr<double> counts) {
@@ -122,12 +151,10 @@ HostMatrix apply_weights(const TermWeights& weights, Csr<double> counts) {
                     [&](const ColumnIndex* terms, std::span<double> row) { weigh_row(weights, terms, row); });
 }
 
-std::vector<double> inverse_frequencies(const AnyMatrixView& counts, bool smooth) {
-  const double extra = smooth ? 1 : 0;
-  const double n = std::visit([](const auto& view) { return static_cast<double>(view.rows); }, counts);
-  // Without smoothing, a term that never occurs counts as occurring once, which keeps its factor finite.
-  return by_frequency(counts,
-                      [=](double df) { return std::log((n + extra) / std::max(df + extra, 1.0)) + 1; });
+std::vector<double> inverse_frequencies(const HostMatrix& counts, bool smooth) {
+  return factors_of(statistics_of(counts, false, false), [&](const TermStatistics& term) {
+    return inverse_frequency(static_cast<double>(counts.rows()), term.documents, smooth);
+  });
 }
 
 HostMatrix apply_tfidf(const TfidfRecipe& recipe, const HostMatrix& counts) {
@@ -141,18 +168,22 @@ HostMatrix apply_tfidf(const TfidfRecipe& recipe, const HostMatrix& counts) {
   });
 }
 
-Csr<double> counts_of(const HostMatrix& matrix) {
-  matrix.require_non_negative("--weight");
-  return sparse_copy<double>(matrix.view());
+HostMatrix apply_weights(const TermWeights& weights, const HostMatrix& counts) {
+  counts.require_non_negative("--weight");
+  return counts.map_rows(counts.cols(), [&](const HostMatrix& rows) {
+    return apply_weights(weights, sparse_copy<double>(rows.view()));
+  });
 }
 
 bool has_only_whole_numbers(const HostMatrix& matrix) {
-  return std::visit(
-      [](const auto& view) {
-        return std::all_of(view.values, view.values + view.nonzeros(),
-                           [](auto value) { return value == std::floor(value); });
-      },
-      matrix.view());
+  bool whole = true;
+  matrix.visit_pieces([&](const AnyMatrixView& piece, Range /*rows*/) {
+    const auto check = [](const auto& view) {
+      return std::all_of(view.values, view.values + view.nonzeros(), [](auto value) { return value == std::floor(value); });
+    };
+    whole = whole && std::visit(check, piece);
+  });
+  return matrix.group().all(whole);
 }
 
 Dataset weigh(const Dataset& counts, Weighting weighting) {
@@ -164,11 +195,11 @@ Dataset weigh(const Dataset& counts, Weighting weighting) {
         fmt::format("the matrix already has {} weights; leave out --weight, or save it with --weight count",
                     kWeightingNames.at(static_cast<int>(present))));
   }
-  Csr<double> entries = counts_of(counts.matrix);
+  counts.matrix.require_non_negative("--weight");
   auto terms = std::make_shared<TermLabels>(*counts.terms);
-  terms->weights = learn_weights(weighting, entries.view());
+  terms->weights = weights_from(weighting, counts.matrix, counts.matrix.rows());
   terms->weights.whole_counts = has_only_whole_numbers(counts.matrix);
-  return {apply_weights(terms->weights, std::move(entries)), terms, counts.document_ids};
+  return {apply_weights(terms->weights, counts.matrix), terms, counts.document_ids};
 }
 
 }  // namespace rankfold

@@ -69,22 +69,26 @@ double npmi(double first, double second, double both) {
 std::vector<double> topic_coherence(const Model& model, const HostMatrix& matrix) {
   const TopRows topics = top_terms(model, Pole::positive, kCoherenceTerms);
   const TermPlaces index(topics, model.terms);
-  const AnyMatrixView& view = matrix.view();
-  std::vector<std::vector<PairCounts>> parts(task_count(matrix.nonzeros(), kElementGrain));
-  parallel_for(std::ssize(parts), [&](Index task) {
-    parts[task] = std::visit(
-        [&](const auto& x) {
-          return count_pairs(x, row_share(x, task, std::ssize(parts)), index, model.rank);
-        },
-        view);
+  SmallMatrix together(model.rank * kCoherenceTerms, kCoherenceTerms);
+  matrix.visit_pieces([&](const AnyMatrixView& piece, Range /*rows*/) {
+    std::vector<std::vector<PairCounts>> parts(task_count(MatrixPart{piece}.nonzeros(), kElementGrain));
+    parallel_for(std::ssize(parts), [&](Index task) {
+      parts[task] = std::visit(
+          [&](const auto& x) { return count_pairs(x, row_share(x, task, std::ssize(parts)), index, model.rank); }, piece);
+    });
+    for (const std::vector<PairCounts>& part : parts) {
+      for (Index row = 0; row < together.rows(); ++row) {
+        for (Index j = 0; j < kCoherenceTerms; ++j)
+          together(row, j) += static_cast<double>(part[row / kCoherenceTerms][row % kCoherenceTerms][j]);
+      }
+    }
   });
+  matrix.group().sum(together.values());
 
   std::vector<double> means(model.rank);
   for (Index topic = 0; topic < model.rank; ++topic) {
     const auto share = [&](Index i, Index j) {
-      Index count = 0;
-      for (const std::vector<PairCounts>& part : parts) count += part[topic][i][j];
-      return static_cast<double>(count) / static_cast<double>(matrix.rows());
+      return together(topic * kCoherenceTerms + i, j) / static_cast<double>(matrix.rows());
     };
     const Index terms = std::ssize(topics[topic]);
     for (Index j = 1; j < terms; ++j) {
@@ -92,6 +96,7 @@ std::vector<double> topic_coherence(const Model& model, const HostMatrix& matrix
         means[topic] +=
             2 * npmi(share(i, i), share(j, j), share(i, j)) / static_cast<double>(terms * (terms - 1));
     }
+    means[topic] = std::clamp(means[topic], -1.0, 1.0);
   }
   return means;
 }

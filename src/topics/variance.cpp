@@ -20,17 +20,19 @@ double squared_deviation(const HostMatrix& matrix) {
 
 TopicVariance topic_variance(const Model& model, const HostMatrix& matrix) {
   const double scale = matrix.scale();
-  const auto documents = static_cast<double>(model.documents);
-  const std::vector<double> squares = std::visit(
+  const auto documents = static_cast<double>(matrix.group().total(model.documents));
+  std::vector<double> squares = std::visit(
       [&](const auto& weights) {
         std::vector<double> means =
             sum_by_column(weights.view(), [scale](Index /*topic*/, double value) { return scale * value; });
+        matrix.group().sum(means);
         for (double& mean : means) mean /= documents;
         return sum_by_column(weights.view(), [scale, mean = means.data()](Index topic, double value) {
           return (scale * value - mean[topic]) * (scale * value - mean[topic]);
         });
       },
       model.document_topics);
+  matrix.group().sum(squares);
   const double total = squared_deviation(matrix);
   const bool varies = total > 1e-28 * matrix.scaled_squared_norm();
   TopicVariance result;

@@ -23,6 +23,7 @@ struct Counters {
   std::int64_t downloaded_bytes = 0;
   std::int64_t largest_transfer = 0;
   std::int64_t sparse_products = 0;
+  std::int64_t waits_between_streams = 0;
 };
 
 struct State {

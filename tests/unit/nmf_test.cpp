@@ -219,7 +219,7 @@ TEST_P(Nmf, AFitEndsWithTheTransform) {
 }
 
 TEST_P(Nmf, ARowsTransformDoesNotDependOnItsBatch) {
-  Model model{.kind = ModelKind::nmf, .terms = 3, .rank = 2};
+  Model model{{.kind = ModelKind::nmf, .terms = 3, .rank = 2}};
   DenseMatrix<double> h(3, 2);
   std::ranges::copy(std::array{1, 1, 1, 1, 0, 1}, h.data());
   model.term_topics = std::move(h);
