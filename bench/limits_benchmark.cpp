@@ -10,7 +10,15 @@
 namespace rankfold {
 namespace {
 
-using Line = float __attribute__((vector_size(64)));
+#if defined(__AVX512F__)
+constexpr int kLanes = 16;
+#elif defined(__AVX__)
+constexpr int kLanes = 8;
+#else
+constexpr int kLanes = 4;
+#endif
+
+using Vector = float __attribute__((vector_size(4 * kLanes)));
 
 void set_rate(benchmark::State& state, const char* name, Index per_thread) {
   state.counters[name] = {static_cast<double>(per_thread * thread_count()),
@@ -22,21 +30,21 @@ void multiply_add(benchmark::State& state) {
   constexpr int kChains = 12;
   for ([[maybe_unused]] const auto& round : state) {
     parallel_for(thread_count(), [](Index task) {
-      Line sums[kChains];  // NOLINT(modernize-avoid-c-arrays): std::array drops the vector's attributes.
-      for (int i = 0; i < kChains; ++i) sums[i] = Line{1, 2} + static_cast<float>(task + i);
-      const Line half = sums[0] / (2 * sums[0] + 1);
+      Vector sums[kChains];  // NOLINT(modernize-avoid-c-arrays): std::array drops the vector's attributes.
+      for (int i = 0; i < kChains; ++i) sums[i] = Vector{1, 2} + static_cast<float>(task + i);
+      const Vector half = sums[0] / (2 * sums[0] + 1);
       for (Index step = 0; step < kSteps; ++step) {
 #pragma GCC unroll 12
-        for (Line& sum : sums) sum = sum * half + half;
+        for (Vector& sum : sums) sum = sum * half + half;
       }
-      Line total{};
-      for (const Line& sum : sums) total += sum;
+      Vector total{};
+      for (const Vector& sum : sums) total += sum;
       float first = 0;
-      for (int lane = 0; lane < 16; ++lane) first += total[lane];
+      for (int lane = 0; lane < kLanes; ++lane) first += total[lane];
       benchmark::DoNotOptimize(first);
     });
   }
-  set_rate(state, "flop", kSteps * kChains * 32);
+  set_rate(state, "flop", kSteps * kChains * 2 * kLanes);
 }
 
 /// Adds up random rows of kLines cache lines from a table of so many KiB, as a sparse product does.
@@ -45,26 +53,23 @@ void gather(benchmark::State& state) {
   const Index rows = state.range(0) * 16 / kLines;
   Buffer<float> storage(rows * kLines * 16);
   std::ranges::fill(storage, 1);
-  const auto* table = reinterpret_cast<const Line*>(storage.data());
+  const auto* table = reinterpret_cast<const Vector*>(storage.data());
   std::vector<ColumnIndex> places(Index{1} << 21);
   std::mt19937 random(1);
   for (ColumnIndex& place : places) place = static_cast<ColumnIndex>(random() % rows);
   for ([[maybe_unused]] const auto& round : state) {
     parallel_for(thread_count(), [&](Index task) {
       const Range share = even_share(std::ssize(places), task, thread_count());
-      Line even{};
-      Line odd{};
-      for (Index at = share.begin; at + 1 < share.end; at += 2) {
-        Line first = table[Index{places[at]} * kLines];
-        Line second = table[Index{places[at + 1]} * kLines];
-        for (int line = 1; line < kLines; ++line) {
-          first += table[Index{places[at]} * kLines + line];
-          second += table[Index{places[at + 1]} * kLines + line];
-        }
-        even += first;
-        odd += second;
+      constexpr Index kVectors = kLines * 16 / kLanes;
+      constexpr Index kAhead = 32;
+      Vector total{};
+      for (Index at = share.begin; at < share.end; ++at) {
+        const Vector* soon = table + places[std::min(at + kAhead, share.end - 1)] * kVectors;
+        for (Index line = 0; line < kLines; ++line) __builtin_prefetch(soon + line * 16 / kLanes);
+        Vector row = table[places[at] * kVectors];
+        for (Index v = 1; v < kVectors; ++v) row += table[places[at] * kVectors + v];
+        total += row;
       }
-      Line total = even + odd;
       benchmark::DoNotOptimize(total);
     });
   }

@@ -24,6 +24,10 @@ if(RANKFOLD_HAS_CUDA)
   # Its own program: in unit_tests the stand-ins must stay out of reach of the real module.
   rankfold_test(harness_tests SOURCES cuda_host/harness_test.cpp LIBRARIES rankfold_test_support cuda_host)
   add_dependencies(harness_tests rankfold_cuda_on_host)
+  if(TARGET nccl_on_host)
+    target_sources(harness_tests PRIVATE cuda_host/nccl_test.cpp)
+    target_link_libraries(harness_tests PRIVATE nccl_on_host)
+  endif()
 endif()
 
 rankfold_test(interface_tests SOURCES c_interface_test.cpp cpp_interface_test.cpp topics_interface_test.cpp

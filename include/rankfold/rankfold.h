@@ -57,8 +57,8 @@ typedef struct rankfold_context_options {
   int (*on_progress)(void* user, const char* phase, int64_t done, int64_t total);
   void (*on_warning)(void* user, const char* message);
   void* user;
-  /* The most bytes that the process may hold, or 0 for what the machine or the cgroup allows. A step that would
-   * need more works through scratch files if it can, and is refused if not. */
+  /* The most bytes that the process may hold, or 0 for what the machine or the cgroup allows. A step that
+   * would need more works through scratch files if it can, and is refused if not. */
   int64_t memory;
   /* The folder for those files. By default TMPDIR, or else /var/tmp. */
   const char* scratch;
@@ -240,7 +240,8 @@ RANKFOLD_API rankfold_status rankfold_matrix_weigh(rankfold_context* context, co
 /* NULL if the column has no name. */
 RANKFOLD_API const char* rankfold_matrix_term(const rankfold_matrix* matrix, int64_t column);
 
-/* Writes .npz, .mtx or, for a name that ends with "/" or ".shards", a folder of shards. With NULL for `matrix` it only checks that `path` could be written. */
+/* Writes .npz, .mtx or, for a name that ends with "/" or ".shards", a folder of shards. With NULL for
+ * `matrix` it only checks that `path` could be written. */
 RANKFOLD_API rankfold_status rankfold_matrix_save(rankfold_context* context, const rankfold_matrix* matrix,
                                                   const char* path);
 RANKFOLD_API void rankfold_matrix_free(rankfold_matrix* matrix);

@@ -241,7 +241,9 @@ class Context : public Owner<rankfold_context, rankfold_context_free> {
     return shape;
   }
 
-  [[nodiscard]] Matrix join(const Matrix& own) const { return Matrix(rankfold_matrix_join, get(), own.get()); }
+  [[nodiscard]] Matrix join(const Matrix& own) const {
+    return Matrix(rankfold_matrix_join, get(), own.get());
+  }
 
   [[nodiscard]] Model gather(const Model& model, const Matrix& matrix = {}) const {
     return Model(rankfold_model_gather, get(), model.get(), matrix.get());

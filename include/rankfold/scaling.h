@@ -27,16 +27,18 @@ RANKFOLD_API rankfold_status rankfold_vectorize_to_shards(rankfold_context* cont
 
 /* Growing */
 
-/* Online NMF: the model, moved towards one more batch of documents, whose weights the result holds. The batch is
- * taken as rankfold_transform_matrix takes it. The options give k, the loss, the penalties and the seed. */
+/* Online NMF: the model, moved towards one more batch of documents, whose weights the result holds. The batch
+ * is taken as rankfold_transform_matrix takes it. The options give k, the loss, the penalties and the seed.
+ */
 RANKFOLD_API rankfold_status rankfold_nmf_update(rankfold_context* context, const rankfold_model* model,
                                                  const rankfold_matrix* batch, int is_weighted,
-                                                 const rankfold_nmf_options* options, rankfold_model** updated);
+                                                 const rankfold_nmf_options* options,
+                                                 rankfold_model** updated);
 
 /* Several processes.
  *
- * With a group, every call that takes the context is collective: each process makes it, in the same order, and
- * if it fails on one it fails on all, with the same message. Reading gives each process a share of the
+ * With a group, every call that takes the context is collective: each process makes it, in the same order,
+ * and if it fails on one it fails on all, with the same message. Reading gives each process a share of the
  * documents, and rankfold_vectorize takes each one's own. A model has all the topics and this process's
  * documents. Saving brings the parts together, and rank 0 writes. */
 
@@ -56,8 +58,8 @@ struct rankfold_group {
 RANKFOLD_API rankfold_status rankfold_matrix_join(rankfold_context* context, const rankfold_matrix* own,
                                                   rankfold_matrix** matrix);
 
-/* On rank 0 the model with every process's documents, and elsewhere with none. With `matrix`, which may be NULL,
- * it has the topics' coherence too. */
+/* On rank 0 the model with every process's documents, and elsewhere with none. With `matrix`, which may be
+ * NULL, it has the topics' coherence too. */
 RANKFOLD_API rankfold_status rankfold_model_gather(rankfold_context* context, const rankfold_model* model,
                                                    const rankfold_matrix* matrix, rankfold_model** whole);
 

@@ -115,7 +115,7 @@ typedef struct rankfold_choice rankfold_choice;
 
 typedef struct rankfold_choice_options {
   size_t size;
-  /* The range of k: 2 to 30 by default. */
+  /* The range of k. By default it starts at 2, and `high` is 0: 30, or the most that the corpus allows. */
   int64_t low;
   int64_t high;
   uint64_t seed;

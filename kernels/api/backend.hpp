@@ -149,7 +149,8 @@ class Backend {
 
   /// out += S · in, for a sparse S. If `kl_factor` has rows, each entry is first divided by its fitted value,
   /// as for UpdateRule::multiplicative_kl.
-  virtual void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor, BlockView<T> out) = 0;
+  virtual void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor,
+                           BlockView<T> out) = 0;
 
   /// The plain product in float64, added to packed rows on the host that are followed by kSpareSums.
   static constexpr Index kSpareSums = 64;

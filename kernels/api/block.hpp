@@ -18,7 +18,8 @@ struct BlockView {
   Index cols = 0;
   /// Elements from the start of one row to the start of the next.
   Index stride = 0;
-  /// Whether it is from Backend::allocate_documents and holds only this process's rows, though `rows` counts all.
+  /// Whether it is from Backend::allocate_documents and holds only this process's rows, though `rows` counts
+  /// all.
   bool is_split = false;
 
   [[nodiscard]] BlockView columns(Range range) const {

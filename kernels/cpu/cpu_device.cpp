@@ -37,7 +37,8 @@ class RowShares {
   template <class Body>
   void run(const Body& body) const {
     parallel_for(count_, [&](Index task) {
-      body(task, offsets_.empty() ? even_share(rows_, task, count_) : weighted_share(offsets_, row_cost_, task, count_));
+      body(task, offsets_.empty() ? even_share(rows_, task, count_)
+                                  : weighted_share(offsets_, row_cost_, task, count_));
     });
   }
 
@@ -96,7 +97,8 @@ class CpuBackend final : public HostBackend<T> {
     });
   }
 
-  void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor, BlockView<T> out) override {
+  void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor,
+                   BlockView<T> out) override {
     RowShares(s, in.cols, kRowCost, kSharesPerThread).run([&](Index /*share*/, Range rows) {
       const Strided<T> sums = unwrap(out).row_range(rows);
       kl_factor.rows > 0 ? simd_.add_kl_product(host_csr(s), rows, unwrap(in), unwrap(kl_factor), sums)
@@ -170,7 +172,8 @@ class CpuBackend final : public HostBackend<T> {
       multiply(s, step.fixed, products);
       return update_from_products(products, step);
     }
-    return update(RowShares(s, step.plain.cols, row_cost(step), kSharesPerThread), {.step = step, .s = host_csr(s)});
+    return update(RowShares(s, step.plain.cols, row_cost(step), kSharesPerThread),
+                  {.step = step, .s = host_csr(s)});
   }
 
   double update_from_products(BlockView<T> products, const FactorStep<T>& step) override {

@@ -23,8 +23,7 @@ class KlProduct {
     const Index count = offsets_[rows.size()];
     const Index padded = round_up(count, PaddedMatrix<T>::kPadding);
     ratios_.assign(padded, kLeastDivisor<T>);
-    const CsrView<T> ratios{rows.size(), s_.cols, offsets_.data(), s_.columns + first,
-                            ratios_.data()};
+    const CsrView<T> ratios{rows.size(), s_.cols, offsets_.data(), s_.columns + first, ratios_.data()};
     add_fitted_values(ratios, factors);
     const double loss = divide(s_.values + first, count);
     multiply(ratios, {0, rows.size()}, fixed_, products);

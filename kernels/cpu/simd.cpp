@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 // Highway includes this file again for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -29,8 +31,15 @@ namespace {
 
 template <class T>
 SimdKernels<T> kernel_table() {
-  return {multiply<T, T>, multiply<T, T, Write::add>, multiply<T, double, Write::add>, add_kl_product<T>,   add_normal_product<T>, add_squared_residuals<T>,
-          update_factor<T>, add_gram<T>,           combine<T>,
+  return {multiply<T, T>,
+          multiply<T, T, Write::add>,
+          multiply<T, double, Write::add>,
+          add_kl_product<T>,
+          add_normal_product<T>,
+          add_squared_residuals<T>,
+          update_factor<T>,
+          add_gram<T>,
+          combine<T>,
           copy<T>};
 }
 

@@ -68,7 +68,8 @@ struct SimdKernels {
   void (*multiply)(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& out);
   /// The same, added to `out`.
   void (*add_product)(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& out);
-  void (*add_precise_product)(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<double>& out);
+  void (*add_precise_product)(const CsrView<T>& s, Range rows, const Strided<T>& in,
+                              const Strided<double>& out);
   void (*add_kl_product)(const CsrView<T>& s, Range rows, const Strided<T>& in, const Strided<T>& factor,
                          const Strided<T>& out);
   /// sums += S[rows]ᵀ · S[rows] · in. The rows of `sums` must have room for whole vectors.

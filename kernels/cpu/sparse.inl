@@ -2,18 +2,32 @@
 
 constexpr int kSparseVectors = 4;
 
+/// A product reads 256 bytes of each row at once where the registers allow, since every strip visits the
+/// matrix again.
+constexpr int kProductVectors = HWY_TARGET == HWY_AVX2 ? 8 : 4;
+
 /// Σ over the entries of value · (the strip of `in` in the entry's row).
 template <class S, class T>
 HWY_INLINE typename S::Vectors gather_run(const CsrView<T>& s, Range entries, const T* in, Index stride) {
+  // Wide rows fill the processor's window after a few entries, so it cannot see the next misses by itself.
+  constexpr Index kStripBytes = S::kVectors * S::kStep * kBytes<T>;
+  constexpr Index kLines = kStripBytes < kCacheLine ? 0 : divide_up(kStripBytes, kCacheLine);
+  constexpr Index kEntriesAhead = 32;
+  const Index ahead = entries.end + kEntriesAhead <= s.nonzeros() ? kEntriesAhead : 0;
+  const auto add = [&](Index at, typename S::Vectors& sums) HWY_ATTR {
+    for (Index line = 0; line < kLines; ++line)
+      __builtin_prefetch(in + s.columns[at + ahead] * stride + line * kCacheLine / kBytes<T>);
+    S::add_scaled(s.values[at], S::load(in + s.columns[at] * stride), sums);
+  };
   // Two sums, so that an addition need not wait for the one before.
   typename S::Vectors even = S::zeros();
   typename S::Vectors odd = S::zeros();
   Index at = entries.begin;
-  for (; at + 1 < entries.end; at += 2) {
-    S::add_scaled(s.values[at], S::load(in + s.columns[at] * stride), even);
-    S::add_scaled(s.values[at + 1], S::load(in + s.columns[at + 1] * stride), odd);
+  for (; S::kVectors <= 4 && at + 1 < entries.end; at += 2) {
+    add(at, even);
+    add(at + 1, odd);
   }
-  if (at < entries.end) S::add_scaled(s.values[at], S::load(in + s.columns[at] * stride), even);
+  for (; at < entries.end; ++at) add(at, even);
   S::add(odd, even);
   return even;
 }
@@ -32,7 +46,7 @@ HWY_INLINE typename S::Vectors gather(const CsrView<T>& s, Range entries, const 
 
 template <class T, class Sum, Write kMode = Write::replace>
 void multiply(const CsrView<T>& matrix, Range rows, const Strided<T>& in, const Strided<Sum>& out) {
-  for_each_strip<Sum, kSparseVectors>(in.cols, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
+  for_each_strip<Sum, kProductVectors>(in.cols, [&]<class S>(S /*strip*/, Index first) HWY_ATTR {
     // Local copies, which the compiler knows that vector stores cannot change.
     const CsrView<T> s = matrix;
     const Strided<T> source = in;

@@ -76,15 +76,11 @@ HWY_INLINE void for_each_strip(Index width, const Visit& visit) {
   }
   for (Index first = 0; first < width; first += kMostVectors * kLanes<D>) {
     const Index vectors = divide_up(width - first, kLanes<D>);
-    if (vectors == 1) {
-      visit(Strip<D, 1>(), first);
-    } else if (vectors == 2) {
-      visit(Strip<D, 2>(), first);
-    } else if (vectors == 3 || kMostVectors == 3) {
-      visit(Strip<D, 3>(), first);
-    } else if constexpr (kMostVectors > 3) {
-      visit(Strip<D, kMostVectors>(), first);
+    [&]<int... kFewer>(std::integer_sequence<int, kFewer...> /*counts*/) HWY_ATTR {
+      std::ignore = ((vectors == kFewer + 1 && (visit(Strip<D, kFewer + 1>(), first), true)) || ...) ||
+                    (visit(Strip<D, kMostVectors>(), first), true);
     }
+    (std::make_integer_sequence<int, kMostVectors - 1>());
   }
 }
 

@@ -151,10 +151,12 @@ class CudaBackend final : public Backend<T> {
     Sparse::multiply(workspace_, as_csr(s), unwrap(in), unwrap(out), Write::replace);
   }
 
-  void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor, BlockView<T> out) override {
+  void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor,
+                   BlockView<T> out) override {
     const Trace trace;
-    kl_factor.rows > 0 ? Sparse::add_kl_product(workspace_, as_csr(s), unwrap(in), unwrap(kl_factor), unwrap(out))
-                       : Sparse::multiply(workspace_, as_csr(s), unwrap(in), unwrap(out), Write::add);
+    kl_factor.rows > 0
+        ? Sparse::add_kl_product(workspace_, as_csr(s), unwrap(in), unwrap(kl_factor), unwrap(out))
+        : Sparse::multiply(workspace_, as_csr(s), unwrap(in), unwrap(out), Write::add);
   }
 
   void add_precise_product(const MatrixRows<T>& s, BlockView<T> in, double* sums) override {

@@ -146,9 +146,9 @@ template <class T>
 void DeviceCsr<T>::describe() {
   if (this->nonzeros() == 0) return;
   cusparseSpMatDescr_t descriptor = nullptr;
-  check(cusparseCreateCsr(&descriptor, this->rows(), this->cols(), this->nonzeros(), offsets_.data(), columns_.data(),
-                          values_.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
-                          Routines<T>::kType),
+  check(cusparseCreateCsr(&descriptor, this->rows(), this->cols(), this->nonzeros(), offsets_.data(),
+                          columns_.data(), values_.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                          CUSPARSE_INDEX_BASE_ZERO, Routines<T>::kType),
         "cusparseCreateCsr");
   descriptor_.reset(descriptor);
 }

@@ -26,7 +26,8 @@ class Feed final : public MatrixFeed<T> {
         Pinned{{matrix.offsets, matrix.offsets + matrix.rows + 1}, Entries(matrix.nonzeros())});
     copy.entries.fill(matrix);
     pinned_values_.insert(copy.entries.values.data());
-    return {matrix.rows, matrix.cols, copy.offsets.data(), copy.entries.columns.data(), copy.entries.values.data()};
+    return {matrix.rows, matrix.cols, copy.offsets.data(), copy.entries.columns.data(),
+            copy.entries.values.data()};
   }
 
   void request(const CsrView<T>& matrix) override {
@@ -49,9 +50,10 @@ class Feed final : public MatrixFeed<T> {
     copies_.upload(source.columns, matrix.nonzeros(), slot.columns.data());
     copies_.upload(source.values, matrix.nonzeros(), slot.values.data());
     slot.arrived.record(copies_);
-    slot.matrix.emplace(CsrArrays<T>{narrow(matrix.rows), slot.offsets.data(), slot.columns.data(),
-                                     slot.values.data(), slot.first_piece.data(), gpu_.tuning.piece_length, pieces},
-                        matrix.cols, matrix.nonzeros());
+    slot.matrix.emplace(
+        CsrArrays<T>{narrow(matrix.rows), slot.offsets.data(), slot.columns.data(), slot.values.data(),
+                     slot.first_piece.data(), gpu_.tuning.piece_length, pieces},
+        matrix.cols, matrix.nonzeros());
   }
 
   const MatrixRows<T>& take() override {
@@ -99,7 +101,8 @@ class Feed final : public MatrixFeed<T> {
     std::optional<DeviceCsr<T>> matrix;
   };
 
-  /// On the host, since counting the pieces on the device would make the host wait for it. Returns their number.
+  /// On the host, since counting the pieces on the device would make the host wait for it. Returns their
+  /// number.
   int describe_rows(const CsrView<T>& matrix, const Slot& slot) const {
     convert(matrix.offsets, matrix.rows + 1, 1, slot.host_offsets.data());
     int pieces = 0;

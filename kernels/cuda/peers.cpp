@@ -7,7 +7,8 @@
 namespace rankfold::cuda {
 namespace {
 
-/// The part of NCCL 2's interface that we use. Declaring it spares builds the header, which the toolkit lacks.
+/// The part of NCCL 2's interface that we use. Declaring it spares builds the header, which the toolkit
+/// lacks.
 struct Nccl {
   struct UniqueId {
     std::array<char, 128> bytes;
@@ -45,7 +46,8 @@ const Nccl& nccl() {
 
 Peers::Peers(const Group& group) {
   Nccl::UniqueId id{};
-  if (!group.all(nccl().is_whole && (!group.is_root() || nccl().get_unique_id(&id) == Nccl::kSuccess))) return;
+  if (!group.all(nccl().is_whole && (!group.is_root() || nccl().get_unique_id(&id) == Nccl::kSuccess)))
+    return;
   group.broadcast(std::as_writable_bytes(std::span(id.bytes)), 0);
   void* communicator = nullptr;
   const bool joined = nccl().init_rank(&communicator, group.size(), id, group.rank()) == Nccl::kSuccess;

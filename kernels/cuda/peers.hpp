@@ -8,8 +8,8 @@ namespace rankfold::cuda {
 /// The GPUs of a group's processes, joined by NCCL, which is loaded only now.
 class Peers {
  public:
-  /// The device must be current. It stays unjoined, on every process, if any lacks NCCL or NCCL refuses, as it
-  /// does when two share a GPU.
+  /// The device must be current. It stays unjoined, on every process, if any lacks NCCL or NCCL refuses, as
+  /// it does when two share a GPU.
   explicit Peers(const Group& group);
   ~Peers();
   Peers(const Peers&) = delete;

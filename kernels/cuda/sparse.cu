@@ -53,16 +53,17 @@ __global__ void multiply_rows(RowProducts<Gather> products, Strided<typename Gat
 }
 
 template <class Gather>
-void multiply_by_warps(Workspace& workspace, const Gather& gather, Strided<typename Gather::Sum> out, Write mode) {
-  launch(multiply_rows<Gather>, blocks_for_warps(workspace.gpu, out.rows), kBlockThreads, 0, workspace.stream(),
-         RowProducts<Gather>::prepare(workspace, gather), out, mode);
+void multiply_by_warps(Workspace& workspace, const Gather& gather, Strided<typename Gather::Sum> out,
+                       Write mode) {
+  launch(multiply_rows<Gather>, blocks_for_warps(workspace.gpu, out.rows), kBlockThreads, 0,
+         workspace.stream(), RowProducts<Gather>::prepare(workspace, gather), out, mode);
 }
 
 }  // namespace
 
 template <class T>
-void SparseKernels<T>::add_kl_product(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> factor,
-                                      Strided<T> out) {
+void SparseKernels<T>::add_kl_product(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in,
+                                      Strided<T> factor, Strided<T> out) {
   multiply_by_warps(workspace, KlGather<T>{{s.arrays(), in}, factor}, out, Write::add);
 }
 
@@ -77,10 +78,12 @@ void SparseKernels<T>::add_precise_product(Workspace& workspace, const DeviceCsr
 }
 
 template <class T>
-void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> out, Write mode) {
+void SparseKernels<T>::multiply(Workspace& workspace, const DeviceCsr<T>& s, Strided<T> in, Strided<T> out,
+                                Write mode) {
   const std::optional<cusparseSpMMAlg_t> algorithm = workspace.gpu.tuning.spmm_algorithm;
   // SpMM is reported to ignore the strides of a single column.
-  if (in.cols == 1 || !algorithm) return multiply_by_warps(workspace, PlainGather<T, T>{s.arrays(), in}, out, mode);
+  if (in.cols == 1 || !algorithm)
+    return multiply_by_warps(workspace, PlainGather<T, T>{s.arrays(), in}, out, mode);
   // cuSPARSE does not promise that a beta of zero erases a NaN.
   if (mode == Write::replace) DenseKernels<T>::fill_zeros(workspace.gpu, out);
   if (s.nonzeros() == 0) return;

@@ -64,7 +64,9 @@ class Event {
            [](cudaEvent_t* event) { return cudaEventCreateWithFlags(event, cudaEventDisableTiming); });
   }
 
-  void record(const Stream& stream) const { check(cudaEventRecord(handle_.get(), stream.get()), "cudaEventRecord"); }
+  void record(const Stream& stream) const {
+    check(cudaEventRecord(handle_.get(), stream.get()), "cudaEventRecord");
+  }
   void wait_on_host() const { check(cudaEventSynchronize(handle_.get()), "a transfer"); }
 
   /// Makes the stream's later work wait for it.

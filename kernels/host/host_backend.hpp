@@ -21,20 +21,6 @@ const CsrView<T>& host_csr(const MatrixRows<T>& s) {
   return static_cast<const HostCsr<T>&>(s).csr;
 }
 
-/// The values as T, times `scale`. They are copied into `storage` only if that changes them.
-template <class T, class View>
-const T* scaled_values(const View& matrix, double scale, Buffer<T>& storage) {
-  if constexpr (std::is_same_v<typename View::Value, T>) {
-    if (scale == 1) return matrix.values;
-  }
-  storage = Buffer<T>(matrix.nonzeros());
-  parallel_ranges(storage.size(), kElementGrain, [&](Range entries) {
-    std::transform(matrix.values + entries.begin, matrix.values + entries.end, storage.data() + entries.begin,
-                   [scale](double value) { return static_cast<T>(scale * value); });
-  });
-  return storage.data();
-}
-
 /// What the back ends that work in host memory have in common: storage, copying, and LAPACK.
 template <class T>
 class HostBackend : public Backend<T> {

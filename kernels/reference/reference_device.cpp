@@ -145,10 +145,12 @@ class ReferenceBackend final : public HostBackend<T> {
     return squares;
   }
 
-  void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor, BlockView<T> out) override {
+  void add_product(const MatrixRows<T>& s, BlockView<T> in, BlockView<T> kl_factor,
+                   BlockView<T> out) override {
     double unused_loss = 0;
     for (Index i = 0; i < s.rows(); ++i) {
-      const std::vector<double> product = product_for(host_csr(s), i, unwrap(in), unwrap(kl_factor), unused_loss);
+      const std::vector<double> product =
+          product_for(host_csr(s), i, unwrap(in), unwrap(kl_factor), unused_loss);
       for (Index j = 0; j < in.cols; ++j) unwrap(out).row(i)[j] += static_cast<T>(product[j]);
     }
   }

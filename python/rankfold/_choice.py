@@ -23,7 +23,7 @@ class Choice:
         info = c.ChoiceInfo(sizeof(c.ChoiceInfo))
         check(function("choice_get_info")(handle, byref(info)))
         self.recommended: int = info.recommended
-        self.reason: str = info.reason.decode()
+        self.reason: str = info.reason.decode().replace("--seed", "random_state")
         self.k = np.arange(info.low, info.high + 1)
 
         def scores(address: int) -> NDArray[np.float64]:
@@ -42,8 +42,15 @@ class Choice:
         return self.plot()._repr_html_()
 
 
-def choose_k(X: Any, low: int = 2, high: int = 30, *, random_state: Any = 0, device: str = "auto") -> Choice:
-    """Scores NMF at each k from `low` to `high`, both included, and recommends one."""
-    given = options("choice_options", c.ChoiceOptions, low=low, high=high, seed=seed_from(random_state))
+def choose_k(
+    X: Any, low: int = 2, high: int | None = None, *, random_state: Any = 0, device: str = "auto"
+) -> Choice:
+    """Scores NMF at each k from `low` to `high`, both included, and recommends one.
+
+    `high` is by default 30, or the most that the corpus allows.
+    """
+    if isinstance(X, list) and X and isinstance(X[0], str):
+        raise ValueError("choose_k takes a matrix; turn the texts into one with TfidfVectorizer first.")
+    given = options("choice_options", c.ChoiceOptions, low=low, high=high or 0, seed=seed_from(random_state))
     matrix = _data.to_matrix(checked_matrix(X))
     return Choice(context(device).create("choice", "choose_k", matrix, byref(given)))

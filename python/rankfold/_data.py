@@ -115,7 +115,14 @@ def corpus_of_texts(texts: Iterable[Any], decode: Callable[[Any], Any] = lambda 
 
 def encode_terms(terms: Iterable[str], end: bytes) -> bytes:
     """The library's terms hold no NUL, so it is escaped, in a way that keeps the terms' order."""
-    escaped = (str.replace(term, "\1", "\1\2").replace("\0", "\1\1") for term in terms)
+    terms = list(terms)
+    try:
+        escaped = [str.replace(term, "\1", "\1\2").replace("\0", "\1\1") for term in terms]
+    except TypeError:
+        wrong = next(term for term in terms if not isinstance(term, str))
+        raise ValueError(
+            f"rankfold needs strings from an analyzer or in a vocabulary, not {wrong!r:.40}."
+        ) from None
     return b"".join([term.encode(errors="surrogatepass") + end for term in escaped])
 
 

@@ -43,7 +43,7 @@ def seed_from(random_state: Any) -> int:
     # Seeding NumPy's generator would take as long as a small fit.
     return (
         random_state
-        if isinstance(random_state, int)
+        if isinstance(random_state, int) and random_state >= 0
         else int(check_random_state(random_state).randint(2**31))
     )
 
@@ -101,7 +101,12 @@ class Factorization:
             more = {"term_names": names, "term_bytes": len(names)}
         if X is not None:
             model, more["coherence"] = self._whole_model(), np.empty(len(self.components_))
-            matrix = _data.to_matrix(checked_matrix(X))
+            X = checked_matrix(X)
+            if X.shape[0] != (documents := _fits[self][0]["documents"]):
+                raise ValueError(
+                    f"X must be the training matrix, which had {documents} rows, not {X.shape[0]}."
+                )
+            matrix = _data.to_matrix(X)
             context().call("model_coherence", model, matrix, more["coherence"].ctypes)
         return _model.Model(self._whole_model(**more), self.device)
 

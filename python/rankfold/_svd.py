@@ -139,6 +139,8 @@ def randomized_svd(
     _check_normalizer(power_iteration_normalizer)
     if svd_lapack_driver != "gesdd":
         refuse("svd_lapack_driver", svd_lapack_driver, "the back end chooses the routine")
+    if transpose not in ("auto", True, False):
+        refuse("transpose", transpose, "it must be True, False or 'auto'")
     M = checked_matrix(M)
     transposed = M.shape[0] < M.shape[1] if transpose == "auto" else transpose
     (u, s, v), fit = _triplets(

@@ -2,12 +2,14 @@ from __future__ import annotations
 
 import inspect
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from ctypes import byref, c_size_t, sizeof
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Any
+from unicodedata import normalize
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -117,8 +119,8 @@ def _to_vocabulary(encoded: bytes, rules: _Rules) -> Handle:
 
 
 def _whole_tokens(words: Iterable[Any]) -> set[str]:
-    """The words that the library's tokenizer leaves as they are."""
-    strings = {word for word in words if isinstance(word, str)}
+    """The words, in NFC, that the library's tokenizer leaves as they are."""
+    strings = {normalize("NFC", word) for word in words if isinstance(word, str)}
     whole = {word for word in strings if _ASCII_TOKEN.fullmatch(word)}
     if others := [word for word in strings if not word.isascii()]:
         counts = context().create(
@@ -189,6 +191,13 @@ class CountVectorizer(text.CountVectorizer):
             )
         return _data.corpus_of_tokens(map(analyze, documents))
 
+    def _check_stop_words_consistency(self, stop_words: Any, *steps: Any) -> Any:
+        """scikit-learn's tokenizer would split words that the library's keeps."""
+        if stop_words and self._is_plain() and (foreign := [w for w in stop_words if not str(w).isascii()]):
+            whole = _whole_tokens(foreign)
+            stop_words = {word for word in stop_words if normalize("NFC", word) not in whole}
+        return super()._check_stop_words_consistency(stop_words, *steps)
+
     def _rules(self) -> _Rules | None:
         if not self._is_plain():
             return None
@@ -241,7 +250,13 @@ class CountVectorizer(text.CountVectorizer):
         given = [] if self.vocabulary is None else [term for term in terms if term == term.lower()]
         theirs = {word for term in given for word in term.split(" ") if re.fullmatch(_DEFAULT_PATTERN, word)}
         # A fixed vocabulary may have words that scikit-learn's tokenizer keeps and the library's would split.
-        plain = rules if _whole_tokens(theirs) == theirs else None
+        split = {normalize("NFC", word) for word in theirs} - _whole_tokens(theirs)
+        plain = None if split else rules
+        if plain:
+            terms = [normalize("NFC", term) for term in terms]
+        elif rules and (lost := _whole_tokens(given) - theirs):
+            message = f"{min(split)!r} needs scikit-learn's tokenizer, which will not find {min(lost)!r}."
+            warnings.warn(message, stacklevel=2)
         handle = _to_vocabulary(_data.encode_terms(terms, b"\0"), plain or _Rules())
         _vocabularies[self] = _Vocabulary(dict(self.vocabulary_), rules, handle, plain is not None)
         return _vocabularies[self]

@@ -56,7 +56,9 @@ class Checkpoints {
   virtual void begin_solve(const std::string& /*form*/) {}
 
   /// Reads the next stage's state, if there is one whose blocks have these sizes. Returns whether it did.
-  virtual bool begin_stage(const std::vector<Index>& /*sizes*/, const StateExchange& /*state*/) { return false; }
+  virtual bool begin_stage(const std::vector<Index>& /*sizes*/, const StateExchange& /*state*/) {
+    return false;
+  }
 
   /// Between iterations, and after the last.
   virtual void save_if_due(const StateExchange& /*state*/) {}

@@ -92,8 +92,8 @@ Model gather(const Group& group, const Model& own) {
 
 Dataset own_share(const Dataset& whole, const std::shared_ptr<const Group>& group) {
   const HostMatrix sparse = whole.matrix.as_sparse();
-  const Range rows =
-      std::visit([&](const auto& view) { return row_share(view, group->rank(), group->size()); }, sparse.view());
+  const Range rows = std::visit(
+      [&](const auto& view) { return row_share(view, group->rank(), group->size()); }, sparse.view());
   // A copy, so that the rest can be freed.
   const MatrixPart own = copy_of(rows_of({sparse.view()}, rows), false);
   return {HostMatrix({own}, sparse.cols(), group), whole.terms,
@@ -123,7 +123,8 @@ Dataset join(const Dataset* own, const std::shared_ptr<const Group>& group) {
                 "the processes' matrices have different vocabularies; vectorize the text with the group");
   }
   // Ids that only some have, or that each has numbered from 1, would name the wrong documents.
-  return {HostMatrix(own != nullptr ? own->matrix.as_sparse().own_parts() : std::vector<MatrixPart>(), cols, group),
+  return {HostMatrix(own != nullptr ? own->matrix.as_sparse().own_parts() : std::vector<MatrixPart>(), cols,
+                     group),
           labels};
 }
 

@@ -9,7 +9,8 @@
 namespace rankfold {
 
 /// Every process receives the bytes of each in turn, in pieces of bounded size.
-void pass_round(const Group& group, std::string_view own, const std::function<void(std::string_view)>& receive);
+void pass_round(const Group& group, std::string_view own,
+                const std::function<void(std::string_view)>& receive);
 
 /// The whole on the root. The others get a matrix of one empty row, or a model without documents.
 Dataset gather(const Dataset& shared);

@@ -17,9 +17,9 @@ void reject_entries(const View& matrix, const IsBad& is_bad, const std::string& 
   for (Index row = 0; row < matrix.rows; ++row) {
     for_each_in_row(matrix, row, [&](Index col, auto value) {
       if (!is_bad(col, value)) return;
-      throw Error(
-          ErrorKind::invalid_input,
-          fmt::format("the matrix has {} in row {}, column {} (counting from 0): {}", value, first_row + row, col, rule));
+      throw Error(ErrorKind::invalid_input,
+                  fmt::format("the matrix has {} in row {}, column {} (counting from 0): {}", value,
+                              first_row + row, col, rule));
     });
   }
 }
@@ -197,14 +197,18 @@ std::vector<MatrixPart> HostMatrix::own_parts() const {
   return {{view(), remote_ ? download_ : storage_}};
 }
 
-HostMatrix HostMatrix::map_rows(Index cols, const std::function<HostMatrix(const HostMatrix&)>& make, Index row_cost) const {
+HostMatrix HostMatrix::map_rows(Index cols, const std::function<HostMatrix(const HostMatrix&)>& make,
+                                Index row_cost) const {
   if (!parts_) return make(*this);
   std::vector<MatrixPart> made;
   for (const MatrixPart& part : parts_->own) {
-    rankfold::visit_pieces({part}, [&](const AnyMatrixView& piece, Range /*rows*/) {
-      const MatrixPart rows = make(HostMatrix(piece, part.owner)).own_parts().front();
-      made.push_back(part.is_in_file() ? copy_of(rows, true) : rows);
-    }, row_cost);
+    rankfold::visit_pieces(
+        {part},
+        [&](const AnyMatrixView& piece, Range /*rows*/) {
+          const MatrixPart rows = make(HostMatrix(piece, part.owner)).own_parts().front();
+          made.push_back(part.is_in_file() ? copy_of(rows, true) : rows);
+        },
+        row_cost);
   }
   return {std::move(made), cols, parts_->group};
 }

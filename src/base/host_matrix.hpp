@@ -12,8 +12,8 @@
 namespace rankfold {
 
 /// The host's handle on a checked matrix, sparse or dense: finite values, and strictly ascending columns in
-/// each row. The arrays are in host memory, on the GPU where the caller had them, or in parts. Parts may lie in
-/// files or with other processes, which must then all make the same calls.
+/// each row. The arrays are in host memory, on the GPU where the caller had them, or in parts. Parts may lie
+/// in files or with other processes, which must then all make the same calls.
 class HostMatrix {
  public:
   /// Checks the arrays and borrows them, or shares them with their `owner`. Rows that are unsorted or repeat
@@ -48,9 +48,10 @@ class HostMatrix {
   [[nodiscard]] std::vector<MatrixPart> own_parts() const;
   void visit_pieces(const PieceVisitor& visit) const { rankfold::visit_pieces(own_parts(), visit); }
 
-  /// The matrix of `cols` columns whose rows are made from this one's by `make`, a piece at a time. Each takes
-  /// as much memory as `row_cost` entries.
-  [[nodiscard]] HostMatrix map_rows(Index cols, const std::function<HostMatrix(const HostMatrix&)>& make, Index row_cost = 1) const;
+  /// The matrix of `cols` columns whose rows are made from this one's by `make`, a piece at a time. Each
+  /// takes as much memory as `row_cost` entries.
+  [[nodiscard]] HostMatrix map_rows(Index cols, const std::function<HostMatrix(const HostMatrix&)>& make,
+                                    Index row_cost = 1) const;
 
   /// Null unless it is on a GPU.
   [[nodiscard]] const RemoteMatrix* remote() const { return remote_.get(); }

@@ -67,13 +67,13 @@ OwnedBytes map(int descriptor, Index bytes, Index padding, int sharing) {
     throw Error(ErrorKind::out_of_memory, fmt::format("cannot map {} of a file: {}", describe_bytes(bytes),
                                                       std::generic_category().message(errno)));
   };
-  void* start =
-      mmap(nullptr, reserved_for(bytes + padding), kAccess, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* start = mmap(nullptr, reserved_for(bytes + padding), kAccess,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   check(start);
   OwnedBytes memory(start, {bytes + padding, [](void* address, Index size) {
-                               mappings().remove(static_cast<char*>(address));
-                               munmap(address, reserved_for(size));
-                             }});
+                              mappings().remove(static_cast<char*>(address));
+                              munmap(address, reserved_for(size));
+                            }});
   if (bytes > 0) check(mmap(start, bytes, kAccess, sharing | MAP_FIXED | MAP_NORESERVE, descriptor, 0));
   mappings().add(static_cast<char*>(start), bytes);
   return memory;
@@ -85,8 +85,8 @@ std::span<char> pages_around(std::string_view bytes) {
   if (mapping.empty()) return {};
   const Index offset = bytes.data() - mapping.data();
   const Index first = offset / kHugePage * kHugePage;
-  return mapping.subspan(first,
-                         std::min(round_up(offset + std::ssize(bytes), kHugePage), std::ssize(mapping)) - first);
+  return mapping.subspan(
+      first, std::min(round_up(offset + std::ssize(bytes), kHugePage), std::ssize(mapping)) - first);
 }
 
 std::string chosen_folder() {
@@ -106,10 +106,11 @@ void require_scratch_space(Index bytes, std::string_view purpose) {
   std::error_code unknown;
   const std::uintmax_t free = std::filesystem::space(chosen_folder(), unknown).available;
   if (unknown || static_cast<std::uintmax_t>(bytes) <= free) return;
-  throw Error(ErrorKind::out_of_memory,
-              fmt::format("out of memory: {} needs about {} of scratch files instead, but {} has room for {}; "
-                          "name another folder with --scratch",
-                          purpose, describe_bytes(bytes), chosen_folder(), describe_bytes(static_cast<Index>(free))));
+  throw Error(
+      ErrorKind::out_of_memory,
+      fmt::format("out of memory: {} needs about {} of scratch files instead, but {} has room for {}; "
+                  "name another folder with --scratch",
+                  purpose, describe_bytes(bytes), chosen_folder(), describe_bytes(static_cast<Index>(free))));
 }
 
 ScratchFile::ScratchFile() : folder_(chosen_folder()) {
@@ -169,8 +170,9 @@ OwnedBytes ScratchFile::map_for_writing(Index bytes) {
 }
 
 void ScratchFile::fail(int code) const {
-  throw Error(ErrorKind::io, fmt::format("cannot use a scratch file in {}: {}; name another folder with --scratch",
-                                         folder_, std::generic_category().message(code)));
+  throw Error(ErrorKind::io,
+              fmt::format("cannot use a scratch file in {}: {}; name another folder with --scratch", folder_,
+                          std::generic_category().message(code)));
 }
 
 OwnedBytes map_file(int descriptor, Index bytes, Index padding) {

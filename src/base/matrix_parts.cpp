@@ -29,7 +29,8 @@ void write_rows(const CsrView<From>& from, double scale, Index first_row, Csr<T>
 }
 
 Index count_rows(const std::vector<MatrixPart>& parts) {
-  return std::transform_reduce(parts.begin(), parts.end(), Index{0}, std::plus<>(), std::mem_fn(&MatrixPart::rows));
+  return std::transform_reduce(parts.begin(), parts.end(), Index{0}, std::plus<>(),
+                               std::mem_fn(&MatrixPart::rows));
 }
 
 }  // namespace
@@ -40,7 +41,8 @@ std::array<std::string_view, 3> MatrixPart::arrays() const {
         if constexpr (kIsDense<View>) {
           return {"", "", bytes_of(x.values, x.nonzeros())};
         } else {
-          return {bytes_of(x.row_offsets()), bytes_of(x.columns, x.nonzeros()), bytes_of(x.values, x.nonzeros())};
+          return {bytes_of(x.row_offsets()), bytes_of(x.columns, x.nonzeros()),
+                  bytes_of(x.values, x.nonzeros())};
         }
       },
       view);
@@ -110,7 +112,8 @@ MatrixPart copy_of(const MatrixPart& part, bool in_file) {
     *copy = Buffer<char>(file.map());
   } else {
     *copy = Buffer<char>(starts.back());
-    for (std::size_t i = 0; i < arrays.size(); ++i) std::ranges::copy(arrays.at(i), copy->data() + starts.at(i));
+    for (std::size_t i = 0; i < arrays.size(); ++i)
+      std::ranges::copy(arrays.at(i), copy->data() + starts.at(i));
   }
   const std::array<const char*, 3> places{copy->data(), copy->data() + starts[1], copy->data() + starts[2]};
   return {std::visit([&](const auto& x) { return AnyMatrixView(with_arrays(x, places)); }, part.view), copy};
@@ -125,7 +128,8 @@ Csr<T> concatenate(const std::vector<MatrixPart>& parts, Index cols, double scal
     nonzeros += part.nonzeros();
     drop_pages(part.arrays().front());
   }
-  require_memory(static_cast<double>(nonzeros * (kBytes<ColumnIndex> + kBytes<T>)), "holding the matrix in one piece");
+  require_memory(static_cast<double>(nonzeros * (kBytes<ColumnIndex> + kBytes<T>)),
+                 "holding the matrix in one piece");
   Csr<T> whole(count_rows(sparse), cols, nonzeros);
   whole.offsets[0] = 0;
   visit_pieces(sparse, [&](const AnyMatrixView& piece, Range rows) {
@@ -140,7 +144,9 @@ template Csr<double> concatenate(const std::vector<MatrixPart>&, Index, double);
 
 MatrixPart concatenate(const std::vector<MatrixPart>& parts, Index cols) {
   if (parts.size() == 1 && !parts.front().is_in_file()) return parts.front();
-  const auto differs = [&](const MatrixPart& part) { return part.view.index() != parts.front().view.index(); };
+  const auto differs = [&](const MatrixPart& part) {
+    return part.view.index() != parts.front().view.index();
+  };
   if (std::ranges::any_of(parts, differs)) return MatrixPart::owning(concatenate<double>(parts, cols, 1));
   return std::visit(
       [&]<class View>(const View& /*first*/) {

@@ -92,7 +92,8 @@ std::vector<MatrixEntry> HostMatrix::entries_in(Axis axis, const std::vector<Ind
           return axis == Axis::rows ? entries_in_rows(x, lines, rows) : entries_in_columns(x, lines);
         },
         piece);
-    for (const MatrixEntry& entry : more) entries.push_back(make_entry(rows.begin + entry.row, entry.col, entry.value));
+    for (const MatrixEntry& entry : more)
+      entries.push_back(make_entry(rows.begin + entry.row, entry.col, entry.value));
   });
   return entries;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <variant>
 
 #include "base/csr.hpp"
@@ -75,6 +76,20 @@ std::vector<double> sum_by_column(const View& matrix, const Term& term) {
   return parts.column_sums();
 }
 
+/// The values as T, times `scale`. They are copied into `storage` only if that changes them.
+template <class T, class View>
+const T* scaled_values(const View& matrix, double scale, Buffer<T>& storage) {
+  if constexpr (std::is_same_v<typename View::Value, T>) {
+    if (scale == 1) return matrix.values;
+  }
+  storage = Buffer<T>(matrix.nonzeros());
+  parallel_ranges(storage.size(), kElementGrain, [&](Range entries) {
+    std::transform(matrix.values + entries.begin, matrix.values + entries.end, storage.data() + entries.begin,
+                   [scale](double value) { return static_cast<T>(scale * value); });
+  });
+  return storage.data();
+}
+
 /// A sparse copy of scale · matrix, with column c moved to place(c). It leaves out zeros, and the columns
 /// whose place is negative.
 template <class T, class View, class Place>
@@ -108,9 +123,12 @@ Csr<T> sparse_copy(const AnyMatrixView& matrix, double scale = 1) {
 }
 
 /// Column c goes to places[c] of `cols`, or is left out if that is negative.
-inline Csr<double> with_columns_moved(const AnyMatrixView& matrix, const std::vector<Index>& places, Index cols) {
+inline Csr<double> with_columns_moved(const AnyMatrixView& matrix, const std::vector<Index>& places,
+                                      Index cols) {
   return std::visit(
-      [&](const auto& view) { return sparse_copy<double>(view, 1, cols, [&](Index col) { return places[col]; }); },
+      [&](const auto& view) {
+        return sparse_copy<double>(view, 1, cols, [&](Index col) { return places[col]; });
+      },
       matrix);
 }
 

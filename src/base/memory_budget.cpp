@@ -83,9 +83,13 @@ Index spare_memory(const fs::path& root) {
   return spare;
 }
 
-Index memory_budget() { return std::min(limit > 0 ? limit : kUnlimited, status_bytes("RssAnon:") + spare_memory()); }
+Index memory_budget() {
+  return std::min(limit > 0 ? limit : kUnlimited, status_bytes("RssAnon:") + spare_memory());
+}
 
-Index memory_room() { return std::min(limit > 0 ? limit - status_bytes("VmRSS:") : kUnlimited, spare_memory()); }
+Index memory_room() {
+  return std::min(limit > 0 ? limit - status_bytes("VmRSS:") : kUnlimited, spare_memory());
+}
 
 Index piece_bytes() {
   return std::clamp<Index>(static_cast<Index>(std::bit_floor<std::uint64_t>(memory_budget() / 16)), 1 << 20,

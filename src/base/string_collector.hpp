@@ -23,7 +23,8 @@ class StringCollector {
 
   /// Any stretch of a list's bytes().
   void append_joined(std::string_view bytes) {
-    for (std::size_t end = 0; (end = bytes.find('\0')) != std::string_view::npos; bytes.remove_prefix(end + 1)) {
+    for (std::size_t end = 0; (end = bytes.find('\0')) != std::string_view::npos;
+         bytes.remove_prefix(end + 1)) {
       push_back(unfinished_.append(bytes.substr(0, end)));
       unfinished_.clear();
     }
@@ -37,7 +38,8 @@ class StringCollector {
 
  private:
   struct Files {
-    Files() {}  // NOLINT(modernize-use-equals-default): std::optional must see it before the outer class ends.
+    Files() {
+    }  // NOLINT(modernize-use-equals-default): std::optional must see it before the outer class ends.
 
     void note_start() {
       const Index start = bytes.size();

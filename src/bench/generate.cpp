@@ -144,7 +144,8 @@ class Language {
   Buffer<ColumnIndex> background_;
 };
 
-void write_documents(const Language& language, const CorpusShape& shape, Index first_row, Range rows, Csr<float>& matrix) {
+void write_documents(const Language& language, const CorpusShape& shape, Index first_row, Range rows,
+                     Csr<float>& matrix) {
   Ranker ranker;
   std::vector<std::int32_t> counts(shape.terms);
   for (Index row = rows.begin; row < rows.end; ++row) {
@@ -166,13 +167,14 @@ void write_documents(const Language& language, const CorpusShape& shape, Index f
 }
 
 /// `offsets` are those of all the documents.
-Csr<float> generate_rows(const Language& language, const CorpusShape& shape, std::span<const Index> offsets, Range rows,
-                         const Monitor& monitor) {
+Csr<float> generate_rows(const Language& language, const CorpusShape& shape, std::span<const Index> offsets,
+                         Range rows, const Monitor& monitor) {
   const Index first = offsets[rows.begin];
   const Index nonzeros = offsets[rows.end] - first;
   Csr<float> matrix(rows.size(), shape.terms, nonzeros);
   for (Index i = 0; i <= rows.size(); ++i) matrix.offsets[i] = offsets[rows.begin + i] - first;
-  const Index tasks = std::max(task_count(nonzeros, kElementGrain), nonzeros / std::max(shape.terms, Index{1} << 22));
+  const Index tasks =
+      std::max(task_count(nonzeros, kElementGrain), nonzeros / std::max(shape.terms, Index{1} << 22));
   parallel_for(tasks, [&](Index task) {
     monitor.progress("generating", first + nonzeros / tasks * task, shape.nonzeros);
     write_documents(language, shape, rows.begin, row_share(matrix.view(), task, tasks), matrix);
@@ -201,7 +203,8 @@ HostMatrix generate_counts(const CorpusShape& shape, const Monitor& monitor) {
   Buffer<Index> offsets = draw_lengths(shape, longest);
   offsets[0] = 0;
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  if (!in_files) return HostMatrix(generate_rows(language, shape, offsets.span(), {0, shape.documents}, monitor));
+  if (!in_files)
+    return HostMatrix(generate_rows(language, shape, offsets.span(), {0, shape.documents}, monitor));
   std::vector<MatrixPart> parts(divide_up(bytes, 4 * piece_bytes()));
   for (Index part = 0; part < std::ssize(parts); ++part) {
     const Range rows = weighted_share(offsets.span(), 1, part, std::ssize(parts));

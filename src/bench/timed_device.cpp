@@ -26,7 +26,9 @@ class TimedBackend final : public Backend<T> {
   Index settle() override { return inner_->settle(); }
   Block<T> allocate(Index rows, Index cols) override { return inner_->allocate(rows, cols); }
   Block<T> allocate_in_file(Index rows, Index cols) override { return inner_->allocate_in_file(rows, cols); }
-  std::unique_ptr<MatrixFeed<T>> make_feed(Index rows, Index nonzeros) override { return inner_->make_feed(rows, nonzeros); }
+  std::unique_ptr<MatrixFeed<T>> make_feed(Index rows, Index nonzeros) override {
+    return inner_->make_feed(rows, nonzeros);
+  }
   bool sum_over(const Group& group, View block) override { return inner_->sum_over(group, block); }
 
   void upload(const T* host, View block) override {
@@ -54,10 +56,12 @@ class TimedBackend final : public Backend<T> {
     timed(Phase::sparse, bytes(s) + bytes(in) + bytes(out), &Backend<T>::multiply, s, in, out);
   }
   void add_product(const MatrixRows<T>& s, View in, View kl_factor, View out) override {
-    timed(Phase::sparse, bytes(s) + bytes(in) + bytes(kl_factor) + 2 * bytes(out), &Backend<T>::add_product, s, in, kl_factor, out);
+    timed(Phase::sparse, bytes(s) + bytes(in) + bytes(kl_factor) + 2 * bytes(out), &Backend<T>::add_product,
+          s, in, kl_factor, out);
   }
   void add_precise_product(const MatrixRows<T>& s, View in, double* sums) override {
-    timed(Phase::sparse, bytes(s) + bytes(in) + 2 * s.rows() * in.cols * kBytes<double>, &Backend<T>::add_precise_product, s, in, sums);
+    timed(Phase::sparse, bytes(s) + bytes(in) + 2 * s.rows() * in.cols * kBytes<double>,
+          &Backend<T>::add_precise_product, s, in, sums);
   }
   void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, View in,
                        View out) override {

@@ -72,7 +72,7 @@ rankfold_status rankfold_matrix_from_arrays(rankfold_context* context, const ran
     const rankfold_arrays whole = read_struct(require(arrays, "arrays"), {});
     const GivenArrays given = described_by(whole);
     return Dataset{whole.on_gpu != 0 ? matrix_on_gpu(load_gpu_module(cuda_module_path()), given, whole.stream)
-                           : matrix_from_arrays(given)};
+                                     : matrix_from_arrays(given)};
   });
 }
 

@@ -53,7 +53,8 @@ Handle*& output(Handle** handle, const char* name) {
 
 /// `guard` for a call that makes a handle. The caller gets it only if the whole group has succeeded.
 template <class Handle, class Make>
-rankfold_status create(rankfold_context* context, Handle** handle, const char* name, const Make& make) noexcept {
+rankfold_status create(rankfold_context* context, Handle** handle, const char* name,
+                       const Make& make) noexcept {
   std::unique_ptr<Handle> made;
   const rankfold_status status = guard(context, [&](const Monitor& monitor) {
     output(handle, name);

@@ -21,7 +21,8 @@ struct Failure {
 CallbackGroup::CallbackGroup(const rankfold_group& table) : table_(table) {
   if (table.rank < 0 || table.rank >= table.ranks || table.local_rank < 0 || table.sum == nullptr ||
       table.broadcast == nullptr) {
-    throw Error(ErrorKind::invalid_argument, "a group needs both callbacks, and a rank from 0 to below `ranks`");
+    throw Error(ErrorKind::invalid_argument,
+                "a group needs both callbacks, and a rank from 0 to below `ranks`");
   }
 }
 
@@ -40,8 +41,9 @@ void CallbackGroup::meet(std::size_t purpose, const Error* failure) const {
   all_know_ = sums[0] > 0 || sums[1] * sums[1] != size() * sums[2];
   if (sums[0] > 0) throw_first_failure(failure);
   if (all_know_) {
-    throw Error(ErrorKind::invalid_argument,
-                "the processes are out of step: each must make the same calls, with the same options and input");
+    throw Error(
+        ErrorKind::invalid_argument,
+        "the processes are out of step: each must make the same calls, with the same options and input");
   }
 }
 
@@ -64,7 +66,8 @@ template <class T>
 void CallbackGroup::add(std::span<T> values, rankfold_precision precision) const {
   meet(3 * values.size() + precision, nullptr);
   for (std::size_t at = 0; at < values.size(); at += kMostPerCall) {
-    check(table_.sum(table_.user, values.data() + at, static_cast<Index>(std::min(kMostPerCall, values.size() - at)), precision));
+    check(table_.sum(table_.user, values.data() + at,
+                     static_cast<Index>(std::min(kMostPerCall, values.size() - at)), precision));
   }
 }
 
@@ -74,7 +77,8 @@ template void CallbackGroup::add(std::span<double>, rankfold_precision) const;
 void CallbackGroup::broadcast(std::span<std::byte> bytes, int root) const {
   meet(3 * (bytes.size() + root + 1), nullptr);
   for (std::size_t at = 0; at < bytes.size(); at += kMostPerCall) {
-    check(table_.broadcast(table_.user, bytes.data() + at, static_cast<Index>(std::min(kMostPerCall, bytes.size() - at)), root));
+    check(table_.broadcast(table_.user, bytes.data() + at,
+                           static_cast<Index>(std::min(kMostPerCall, bytes.size() - at)), root));
   }
 }
 

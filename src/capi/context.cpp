@@ -108,14 +108,17 @@ rankfold_status rankfold_context_create(const rankfold_context_options* options,
     std::unique_ptr<rankfold_context> made;
     run_together(*group, [&] {
       if (given.threads < 0 || given.threads > kMostThreads) {
-        throw Error(ErrorKind::invalid_argument, fmt::format("--threads is {}, but it must be between 0 and {}",
-                                                             given.threads, kMostThreads));
+        throw Error(
+            ErrorKind::invalid_argument,
+            fmt::format("--threads is {}, but it must be between 0 and {}", given.threads, kMostThreads));
       }
       at_least(given.memory, 0, "--memory");
-      if (std::error_code ignored; given.scratch != nullptr && !std::filesystem::is_directory(given.scratch, ignored))
+      if (std::error_code ignored;
+          given.scratch != nullptr && !std::filesystem::is_directory(given.scratch, ignored))
         throw Error(ErrorKind::invalid_argument, fmt::format("--scratch {} is not a folder", given.scratch));
-      made.reset(new rankfold_context{given, or_empty(given.scratch), group,
-                                      DeviceChoice(given.device != nullptr ? given.device : kDefaults.device, *group)});
+      made.reset(new rankfold_context{
+          given, or_empty(given.scratch), group,
+          DeviceChoice(given.device != nullptr ? given.device : kDefaults.device, *group)});
     });
     result = made.release();
   });

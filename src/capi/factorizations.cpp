@@ -52,9 +52,11 @@ SmallMatrix warm_topics(const Model& model, const Dataset& data, Index count) {
     if (std::ranges::max(places) < 0)
       throw Error(ErrorKind::invalid_input, "the model of --warm-start has none of the documents' terms");
   } else if (model.terms != data.matrix.cols()) {
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("the model of --warm-start has {} terms and the matrix {}, and one of them has no "
-                            "vocabulary to match them by", model.terms, data.matrix.cols()));
+    throw Error(
+        ErrorKind::invalid_input,
+        fmt::format("the model of --warm-start has {} terms and the matrix {}, and one of them has no "
+                    "vocabulary to match them by",
+                    model.terms, data.matrix.cols()));
   }
   SmallMatrix topics(data.matrix.cols(), count);
   std::visit(
@@ -91,10 +93,11 @@ SvdRequest svd_request(const rankfold_svd_options* options) {
 SvdRequest plain_svd_request(const rankfold_svd_options* options) {
   SvdRequest request = svd_request(options);
   const rankfold_svd_options given = read_struct(options, svd_defaults());
-  if (given.warm_start != nullptr || given.checkpoint != nullptr || request.center || request.with_spectrum || request.options.energy != 0 ||
-      request.options.rank == kAllRanks) {
+  if (given.warm_start != nullptr || given.checkpoint != nullptr || request.center || request.with_spectrum ||
+      request.options.energy != 0 || request.options.rank == kAllRanks) {
     throw Error(ErrorKind::invalid_argument,
-                "this call takes a plain k, and no `center`, `energy`, `with_spectrum`, `warm_start` or `checkpoint`");
+                "this call takes a plain k, and no `center`, `energy`, `with_spectrum`, `warm_start` or "
+                "`checkpoint`");
   }
   return request;
 }
@@ -124,35 +127,39 @@ std::string_view bytes_in(const SmallMatrix& matrix) { return bytes_of(matrix.da
 /// All that decides the result besides the matrix: some numbers, and any starts.
 std::pair<std::string, std::array<std::string_view, 2>> settings_of(const SvdRequest& request) {
   const SvdOptions& o = request.options;
-  return {fmt::format("svd {} ", o.seed) + listed(o.rank, o.solver, o.tolerance, o.max_iterations, o.block_width, o.oversamples,
-                                                 o.power_iterations, o.energy, request.precision, request.center),
+  return {fmt::format("svd {} ", o.seed) + listed(o.rank, o.solver, o.tolerance, o.max_iterations,
+                                                  o.block_width, o.oversamples, o.power_iterations, o.energy,
+                                                  request.precision, request.center),
           {bytes_in(o.sketch), bytes_in(o.warm_start)}};
 }
 
 std::pair<std::string, std::array<std::string_view, 2>> settings_of(const NmfRequest& request) {
   const NmfOptions& o = request.options;
   const auto& [on_w, on_h] = o.penalties;
-  return {fmt::format("nmf {} ", o.seed) + listed(o.rank, o.solver, o.tolerance, o.max_iterations, o.loss, o.start, o.restarts,
-                                                 on_w.l1, on_w.l2, on_h.l1, on_h.l2, request.precision),
+  return {fmt::format("nmf {} ", o.seed) + listed(o.rank, o.solver, o.tolerance, o.max_iterations, o.loss,
+                                                  o.start, o.restarts, on_w.l1, on_w.l2, on_h.l1, on_h.l2,
+                                                  request.precision),
           {bytes_in(o.given.documents), bytes_in(o.given.terms)}};
 }
 
 template <class Request, class Fit>
-Model factorize(rankfold_context* context, const Dataset& data, Request request, const char* checkpoint, Fit fit,
-                const Monitor& monitor) {
+Model factorize(rankfold_context* context, const Dataset& data, Request request, const char* checkpoint,
+                Fit fit, const Monitor& monitor) {
   const Group& group = *context->group;
   if (data.matrix.group().size() != group.size()) {
-    throw Error(ErrorKind::invalid_argument,
-                "a matrix must be solved by the processes that share it, and no others: see rankfold_matrix_join");
+    throw Error(
+        ErrorKind::invalid_argument,
+        "a matrix must be solved by the processes that share it, and no others: see rankfold_matrix_join");
   }
   const auto [numbers, starts] = settings_of(request);
   std::string roots_numbers = numbers;
   group.share(roots_numbers);
-  if (numbers != roots_numbers) throw Error(ErrorKind::invalid_argument, "its options are not those of rank 0");
+  if (numbers != roots_numbers)
+    throw Error(ErrorKind::invalid_argument, "its options are not those of rank 0");
   std::optional<CheckpointFolder> folder;
   if (checkpoint != nullptr) {
-    request.options.checkpoints =
-        &folder.emplace(checkpoint, data.matrix, std::vector<std::string_view>{numbers, starts[0], starts[1]}, monitor);
+    request.options.checkpoints = &folder.emplace(
+        checkpoint, data.matrix, std::vector<std::string_view>{numbers, starts[0], starts[1]}, monitor);
   }
   const Index rank = request.options.rank == kAllRanks ? std::min<Index>(shape_of(data.matrix).shorter(), 256)
                                                        : request.options.rank;
@@ -171,19 +178,20 @@ NmfRequest capi::nmf_request(const rankfold_nmf_options* options, const Dataset&
     throw Error(ErrorKind::invalid_argument, "a start of your own needs --init-h, and no --init");
   }
   NmfRequest request{{.rank = given.k,
-           .tolerance = given.tolerance,
-           .max_iterations = at_least(given.max_iterations, 1, "--max-iter"),
-           .seed = given.seed,
-           .solver = static_cast<NmfSolver>(enumerator(given.solver, RANKFOLD_NMF_MU, "solver")),
-           .loss = static_cast<Loss>(enumerator(given.loss, RANKFOLD_KL, "loss")),
-           .start = given.start_h != nullptr ? NmfStart::given : start,
-           .given = {entries_of(given.start_w), entries_of(given.start_h).transposed()},
-           .restarts = std::min(at_least(given.restarts, 1, "--restarts"), kMaxDimension),
-           .penalties = penalties_of(given, data.matrix)},
-          precision_of(given.precision)};
+                      .tolerance = given.tolerance,
+                      .max_iterations = at_least(given.max_iterations, 1, "--max-iter"),
+                      .seed = given.seed,
+                      .solver = static_cast<NmfSolver>(enumerator(given.solver, RANKFOLD_NMF_MU, "solver")),
+                      .loss = static_cast<Loss>(enumerator(given.loss, RANKFOLD_KL, "loss")),
+                      .start = given.start_h != nullptr ? NmfStart::given : start,
+                      .given = {entries_of(given.start_w), entries_of(given.start_h).transposed()},
+                      .restarts = std::min(at_least(given.restarts, 1, "--restarts"), kMaxDimension),
+                      .penalties = penalties_of(given, data.matrix)},
+                     precision_of(given.precision)};
   if (given.warm_start == nullptr) return request;
   if (request.options.start != NmfStart::automatic || given.warm_start->kind != ModelKind::nmf)
-    throw Error(ErrorKind::invalid_argument, "--warm-start needs an NMF model here, and no --init or --init-h");
+    throw Error(ErrorKind::invalid_argument,
+                "--warm-start needs an NMF model here, and no --init or --init-h");
   request.is_warm = true;
   request.options.start = NmfStart::given;
   // A k beyond the matrix is refused later, with its own message.
@@ -203,7 +211,8 @@ rankfold_status rankfold_svd(rankfold_context* context, const rankfold_matrix* m
     SvdRequest request = svd_request(options);
     const rankfold_svd_options given = read_struct(options, svd_defaults());
     if (const Model* earlier = given.warm_start)
-      request.options.warm_start = warm_topics(*earlier, data, given.k > 0 ? std::min(given.k, earlier->rank) : earlier->rank);
+      request.options.warm_start =
+          warm_topics(*earlier, data, given.k > 0 ? std::min(given.k, earlier->rank) : earlier->rank);
     return factorize(context, data, std::move(request), given.checkpoint, fit_svd, monitor);
   });
 }
@@ -217,7 +226,8 @@ rankfold_status rankfold_nmf(rankfold_context* context, const rankfold_matrix* m
   return create(context, model, "model", [&](const Monitor& monitor) {
     const Dataset& data = *require(matrix, "matrix");
     NmfRequest request = nmf_request(options, data);
-    return factorize(context, data, std::move(request), read_struct(options, nmf_defaults()).checkpoint, fit_nmf, monitor);
+    return factorize(context, data, std::move(request), read_struct(options, nmf_defaults()).checkpoint,
+                     fit_nmf, monitor);
   });
 }
 

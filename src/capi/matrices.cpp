@@ -18,7 +18,8 @@ rankfold_status borrow_corpus(rankfold_context* context, const char* const* text
                               int64_t count, bool is_tokenized, rankfold_corpus** corpus) {
   return create(context, corpus, "corpus", [&](const Monitor& /*monitor*/) {
     Corpus borrowed{"the corpus",
-                    std::vector<std::string_view>(at_least(count, context->group->is_alone() ? 1 : 0, "the number of texts")),
+                    std::vector<std::string_view>(
+                        at_least(count, context->group->is_alone() ? 1 : 0, "the number of texts")),
                     {},
                     {},
                     is_tokenized};
@@ -52,11 +53,12 @@ ReadOptions corpus_options(const char* path, const rankfold_read_options* option
   refuse_standard_input(require(path, "path"), group);
   const rankfold_read_options given = read_struct(options, kReadDefaults);
   if (given.vocabulary != nullptr || given.transpose != 0) {
-    throw Error(ErrorKind::invalid_argument, fmt::format("{} is for reading matrices, not text",
-                                                         given.transpose != 0 ? "--transpose" : "`vocabulary`"));
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("{} is for reading matrices, not text",
+                            given.transpose != 0 ? "--transpose" : "`vocabulary`"));
   }
-  return {or_empty(given.format), or_empty(given.encoding), or_empty(given.text_field), or_empty(given.id_field),
-          or_empty(given.group_field)};
+  return {or_empty(given.format), or_empty(given.encoding), or_empty(given.text_field),
+          or_empty(given.id_field), or_empty(given.group_field)};
 }
 
 }  // namespace rankfold::capi
@@ -107,8 +109,9 @@ rankfold_status rankfold_matrix_read(rankfold_context* context, const char* path
     if (given.group_field != nullptr)
       throw Error(ErrorKind::invalid_argument, "--group-field is for text, not for matrices");
     refuse_standard_input(require(path, "path"), *context->group);
-    return read_matrix(path,
-                    {or_empty(given.format), or_empty(given.vocabulary), given.transpose != 0, context->group}, monitor);
+    return read_matrix(
+        path, {or_empty(given.format), or_empty(given.vocabulary), given.transpose != 0, context->group},
+        monitor);
   });
 }
 
@@ -124,7 +127,7 @@ rankfold_status rankfold_matrix_weigh(rankfold_context* context, const rankfold_
                                       rankfold_weighting weighting, rankfold_matrix** matrix) {
   return create(context, matrix, "matrix", [&](const Monitor& /*monitor*/) {
     return weigh(*require(counts, "counts"),
-                                  static_cast<Weighting>(enumerator(weighting, RANKFOLD_BM25, "weighting")));
+                 static_cast<Weighting>(enumerator(weighting, RANKFOLD_BM25, "weighting")));
   });
 }
 
@@ -134,7 +137,9 @@ const char* rankfold_matrix_term(const rankfold_matrix* matrix, int64_t column) 
 
 rankfold_status rankfold_matrix_save(rankfold_context* context, const rankfold_matrix* matrix,
                                      const char* path) {
-  return guard(context, [&](const Monitor& monitor) { save_matrix(matrix, require(path, "path"), *context->group, monitor); });
+  return guard(context, [&](const Monitor& monitor) {
+    save_matrix(matrix, require(path, "path"), *context->group, monitor);
+  });
 }
 
 void rankfold_matrix_free(rankfold_matrix* matrix) { delete matrix; }

@@ -17,12 +17,15 @@ const void* data_of(const AnyDenseMatrix& matrix) {
 
 const double* data_of(const std::vector<double>& values) { return values.empty() ? nullptr : values.data(); }
 
-Dataset weights_of(rankfold_context* context, const Model& model, const Dataset& data, const Monitor& monitor) {
+Dataset weights_of(rankfold_context* context, const Model& model, const Dataset& data,
+                   const Monitor& monitor) {
   std::optional<HostMatrix> weights;
   RemoteResult on_gpu;
   // It reads the matrix once, where a fit reads it dozens of times.
   context->devices.solve(data.matrix, data.matrix.nonzeros() / 16, model.rank, monitor, [&](Device& device) {
-    const auto of_rows = [&](const HostMatrix& rows) { return HostMatrix(transform(device, model, rows, &on_gpu)); };
+    const auto of_rows = [&](const HostMatrix& rows) {
+      return HostMatrix(transform(device, model, rows, &on_gpu));
+    };
     if (model.kind == ModelKind::nmf) data.matrix.require_non_negative("NMF");
     weights = data.matrix.map_rows(model.rank, of_rows, model.rank);
   });
@@ -61,31 +64,31 @@ Model model_of(const rankfold_model_info& info) {
     require(info.residuals, "residuals");
   }
   Model model{{.kind = kind,
-          .documents = at_least(info.documents, 0, "documents"),
-          .terms = info.terms,
-          .rank = info.k,
-          .device = or_empty(info.device),
-          .solver = or_empty(info.solver),
-          .seed = info.seed,
-          .tolerance = info.tolerance,
-          .iterations = info.iterations,
-          .converged = info.converged != 0,
-          .energy = info.energy,
-          .dead_topics = std::clamp<Index>(info.dead_topics, 0, info.k),
-          .coherence = list(info.coherence, info.k),
-          .singular_values = list(info.singular_values, info.k),
-          .residuals = list(info.residuals, info.k),
-          .mean = list(info.mean, info.terms),
-          .loss_kind = static_cast<Loss>(enumerator(info.loss_function, RANKFOLD_KL, "loss_function")),
-          .document_penalty = {info.l1_w, info.l2_w},
-          .term_penalty = {info.l1_h, info.l2_h},
-          .error = info.error,
-          .loss = info.loss,
-          .objective = info.objective,
-          .stability = list(info.stability, info.k),
-          .history = list(info.history, at_least(info.history_length, 0, "history_length")),
-          .memory = list(info.memory, info.k * info.k),
-          .documents_seen = at_least(info.documents_seen, 0, "documents_seen")}};
+               .documents = at_least(info.documents, 0, "documents"),
+               .terms = info.terms,
+               .rank = info.k,
+               .device = or_empty(info.device),
+               .solver = or_empty(info.solver),
+               .seed = info.seed,
+               .tolerance = info.tolerance,
+               .iterations = info.iterations,
+               .converged = info.converged != 0,
+               .energy = info.energy,
+               .dead_topics = std::clamp<Index>(info.dead_topics, 0, info.k),
+               .coherence = list(info.coherence, info.k),
+               .singular_values = list(info.singular_values, info.k),
+               .residuals = list(info.residuals, info.k),
+               .mean = list(info.mean, info.terms),
+               .loss_kind = static_cast<Loss>(enumerator(info.loss_function, RANKFOLD_KL, "loss_function")),
+               .document_penalty = {info.l1_w, info.l2_w},
+               .term_penalty = {info.l1_h, info.l2_h},
+               .error = info.error,
+               .loss = info.loss,
+               .objective = info.objective,
+               .stability = list(info.stability, info.k),
+               .history = list(info.history, at_least(info.history_length, 0, "history_length")),
+               .memory = list(info.memory, info.k * info.k),
+               .documents_seen = at_least(info.documents_seen, 0, "documents_seen")}};
   model.term_topics = copy(info.term_topics, info.terms, info, "term_topics");
   model.document_topics = copy(info.document_topics, info.documents, info, "document_topics");
   model.term_labels = labels_of(info);
@@ -97,9 +100,8 @@ Model model_of(const rankfold_model_info& info) {
 
 rankfold_status rankfold_model_create(rankfold_context* context, const rankfold_model_info* info,
                                       rankfold_model** model) {
-  return create(context, model, "model", [&](const Monitor& /*monitor*/) {
-    return model_of(read_struct(require(info, "info"), {}));
-  });
+  return create(context, model, "model",
+                [&](const Monitor& /*monitor*/) { return model_of(read_struct(require(info, "info"), {})); });
 }
 
 rankfold_status rankfold_model_variance(rankfold_context* context, const rankfold_model* model,
@@ -146,8 +148,8 @@ rankfold_status rankfold_model_get_info(const rankfold_model* model, rankfold_mo
                                       .history = data_of(model->history),
                                       .history_length = std::ssize(model->history),
                                       .coherence = data_of(model->coherence),
- .memory = data_of(model->memory),
- .documents_seen = model->documents_seen},
+                                      .memory = data_of(model->memory),
+                                      .documents_seen = model->documents_seen},
                                      info, "info");
   });
 }
@@ -158,15 +160,16 @@ const char* rankfold_model_term(const rankfold_model* model, int64_t column) {
 
 rankfold_status rankfold_model_save(rankfold_context* context, const rankfold_model* model,
                                     const char* path) {
-  return guard(context, [&](const Monitor& monitor) { save_together(*context->group, model, require(path, "path"), {}, monitor); });
+  return guard(context, [&](const Monitor& monitor) {
+    save_together(*context->group, model, require(path, "path"), {}, monitor);
+  });
 }
 
 void rankfold_model_free(rankfold_model* model) { delete model; }
 
 rankfold_status rankfold_model_load(rankfold_context* context, const char* path, rankfold_model** model) {
-  return create(context, model, "model", [&](const Monitor& monitor) {
-    return load_model(require(path, "path"), monitor);
-  });
+  return create(context, model, "model",
+                [&](const Monitor& monitor) { return load_model(require(path, "path"), monitor); });
 }
 
 rankfold_status rankfold_transform_corpus(rankfold_context* context, const rankfold_model* model,

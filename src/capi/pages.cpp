@@ -16,7 +16,7 @@ struct rankfold_choice : Choice {};
 namespace {
 
 constexpr rankfold_report_options kReportDefaults{.size = sizeof kReportDefaults};
-constexpr rankfold_choice_options kChoiceDefaults{.size = sizeof kChoiceDefaults, .low = 2, .high = 30};
+constexpr rankfold_choice_options kChoiceDefaults{.size = sizeof kChoiceDefaults, .low = 2};
 
 }  // namespace
 
@@ -69,7 +69,7 @@ rankfold_status rankfold_choose_k(rankfold_context* context, const rankfold_matr
     const rankfold_choice_options given = read_struct(options, kChoiceDefaults);
     Choice found;
     context->devices.solve(
-        x.nonzeros(), std::clamp<Index>(given.high, 1, x.cols()), monitor,
+        x.nonzeros(), std::clamp<Index>(given.high > 0 ? given.high : kUsualHighestK, 1, x.cols()), monitor,
         [&](Device& device) { found = choose_k(device, x, given.low, given.high, given.seed, monitor); });
     return found;
   });

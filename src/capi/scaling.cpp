@@ -15,7 +15,8 @@ namespace {
 Index batch_bytes(const char* path, const TextRules& rules, const Group& group) {
   Index bytes = BatchVectorizer::batch_bytes(rules);
   std::error_code unknown;
-  if (const auto size = static_cast<Index>(std::filesystem::file_size(path, unknown)); !unknown && !group.is_alone())
+  if (const auto size = static_cast<Index>(std::filesystem::file_size(path, unknown));
+      !unknown && !group.is_alone())
     bytes = std::min(bytes, size / group.size() + 1);
   return std::ranges::min(group.each(bytes));
 }
@@ -76,7 +77,8 @@ rankfold_status rankfold_nmf_update(rankfold_context* context, const rankfold_mo
                                     const rankfold_nmf_options* options, rankfold_model** updated) {
   return create(context, updated, "updated", [&](const Monitor& monitor) {
     require(model, "model");
-    const Dataset data = conform_to(model->term_labels, model->terms, *require(batch, "batch"), is_weighted != 0, monitor);
+    const Dataset data =
+        conform_to(model->term_labels, model->terms, *require(batch, "batch"), is_weighted != 0, monitor);
     const NmfOptions settings = nmf_request(options, data).options;
     Model result;
     context->devices.solve(data.matrix, data.matrix.nonzeros() / 4, model->rank, monitor,
@@ -85,7 +87,8 @@ rankfold_status rankfold_nmf_update(rankfold_context* context, const rankfold_mo
   });
 }
 
-rankfold_status rankfold_matrix_join(rankfold_context* context, const rankfold_matrix* own, rankfold_matrix** matrix) {
+rankfold_status rankfold_matrix_join(rankfold_context* context, const rankfold_matrix* own,
+                                     rankfold_matrix** matrix) {
   return create(context, matrix, "matrix", [&](const Monitor& /*monitor*/) -> Dataset {
     if (context->group->is_alone()) return *require(own, "own");
     if (own != nullptr && !own->matrix.group().is_alone())

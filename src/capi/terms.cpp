@@ -62,7 +62,8 @@ TextOptions capi::text_options(const rankfold_text_options* options, const Monit
   TextOptions text{static_cast<Weighting>(enumerator(given.weighting, RANKFOLD_BM25, "weighting")),
                    rules_of(given, monitor), limits_of(given.limits)};
   if (given.vocabulary != nullptr)
-    text.vocabulary = fixed_vocabulary(read_term_list(given.vocabulary, monitor), given.vocabulary, text.rules, monitor);
+    text.vocabulary =
+        fixed_vocabulary(read_term_list(given.vocabulary, monitor), given.vocabulary, text.rules, monitor);
   return text;
 }
 
@@ -96,8 +97,8 @@ void rankfold_vocabulary_free(rankfold_vocabulary* vocabulary) { delete vocabula
 rankfold_status rankfold_count(rankfold_context* context, const rankfold_corpus* corpus,
                                const rankfold_vocabulary* vocabulary, rankfold_matrix** counts) {
   return create(context, counts, "counts", [&](const Monitor& monitor) {
-    return vectorize_like(require(vocabulary, "vocabulary")->labels,
-                                                *require(corpus, "corpus"), monitor.without_warnings());
+    return vectorize_like(require(vocabulary, "vocabulary")->labels, *require(corpus, "corpus"),
+                          monitor.without_warnings());
   });
 }
 
@@ -134,6 +135,6 @@ rankfold_status rankfold_tfidf(rankfold_context* context, const rankfold_matrix*
     const TfidfRecipe recipe{idf, sublinear != 0,
                              static_cast<RowNorm>(enumerator(norm, RANKFOLD_NORM_L2, "norm"))};
     return Dataset{.matrix = apply_tfidf(recipe, require(counts, "counts")->matrix),
-                                  .document_ids = counts->document_ids};
+                   .document_ids = counts->document_ids};
   });
 }

@@ -104,7 +104,7 @@ rankfold_status rankfold_model_save_with_coherence(rankfold_context* context, co
                                                    const rankfold_matrix* matrix, const char* path) {
   return guard(context, [&](const Monitor& monitor) {
     save_together(*context->group, model, require(path, "path"),
-               coherence_over(*require(model, "model"), *require(matrix, "matrix"), monitor), monitor);
+                  coherence_over(*require(model, "model"), *require(matrix, "matrix"), monitor), monitor);
   });
 }
 

@@ -37,8 +37,8 @@ std::vector<double> coherence_over(const Model& model, const Dataset& data, cons
   return topic_coherence(model, conform_to(model.term_labels, model.terms, unweighted, true, monitor).matrix);
 }
 
-void save_together(const Group& group, const Model* model, const char* path, const std::vector<double>& coherence,
-                   const Monitor& monitor) {
+void save_together(const Group& group, const Model* model, const char* path,
+                   const std::vector<double>& coherence, const Monitor& monitor) {
   std::optional<Model> whole;
   if (model != nullptr && !group.is_alone()) model = &whole.emplace(gather(group, *model));
   if (group.is_root()) save_model(model, path, monitor, coherence);

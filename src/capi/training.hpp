@@ -16,8 +16,8 @@ std::vector<double> best_coherence(const Model& model, const rankfold_training& 
 std::vector<double> coherence_over(const Model& model, const Dataset& data, const Monitor& monitor);
 
 /// save_model, by the root, of the model with every process's documents.
-void save_together(const Group& group, const Model* model, const char* path, const std::vector<double>& coherence,
-                   const Monitor& monitor);
+void save_together(const Group& group, const Model* model, const char* path,
+                   const std::vector<double>& coherence, const Monitor& monitor);
 
 /// Throws for a model that was created without its documents' weights.
 const Model& with_documents(const rankfold_model* model);

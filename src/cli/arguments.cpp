@@ -35,8 +35,10 @@ void add_model_options(CLI::App& app, Arguments& arguments) {
   add_report_options(app, arguments,
                      app.add_option("--report", arguments.page, "Write a report to read in a browser")
                          ->type_name("REPORT.html"));
-  app.add_option("--warm-start", arguments.warm_start, "Start from the topics of an earlier model")->type_name("MODEL.npz");
-  app.add_option("--checkpoint", arguments.checkpoint, "Keep the state here, and resume from it")->type_name("FOLDER");
+  app.add_option("--warm-start", arguments.warm_start, "Start from the topics of an earlier model")
+      ->type_name("MODEL.npz");
+  app.add_option("--checkpoint", arguments.checkpoint, "Keep the state here, and resume from it")
+      ->type_name("FOLDER");
   add_training_options(app, arguments);
 }
 
@@ -101,7 +103,8 @@ void add_shape_options(CLI::App& app, Arguments& arguments) {
 void add_generate(CLI::App& app, Arguments& arguments) {
   add_shape_options(app, arguments);
   app.get_option("--shape")->required();
-  app.add_option("-o,--output", arguments.output, "Save the counts")->type_name("MATRIX.npz|MATRIX.mtx|SHARDS/");
+  app.add_option("-o,--output", arguments.output, "Save the counts")
+      ->type_name("MATRIX.npz|MATRIX.mtx|SHARDS/");
 }
 
 void add_bench(CLI::App& app, Arguments& arguments) {
@@ -109,7 +112,8 @@ void add_bench(CLI::App& app, Arguments& arguments) {
   const std::vector<CLI::Option*> for_input = app.get_options();
   add_shape_options(app, arguments);
   for (CLI::Option* option : for_input) {
-    const std::set<std::string> for_both{"--help", "--json", "--quiet", "--threads", "--memory", "--scratch", "--weight"};
+    const std::set<std::string> for_both{"--help",   "--json",    "--quiet", "--threads",
+                                         "--memory", "--scratch", "--weight"};
     if (!for_both.contains(option->get_name())) option->required(false)->excludes("--shape");
   }
   add_integer(app, "-k", arguments.k, 1, "The number of topics (default: 20)");
@@ -124,7 +128,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   CLI::App& vectorize =
       add_command(app, arguments, Command::vectorize, "vectorize", "Turn text into a sparse matrix");
-  vectorize.add_option("-o,--output", arguments.output, "Save the matrix; to a folder of shards it takes bounded memory")
+  vectorize
+      .add_option("-o,--output", arguments.output,
+                  "Save the matrix; to a folder of shards it takes bounded memory")
       ->type_name("MATRIX.npz|MATRIX.mtx|SHARDS/");
   add_training_options(vectorize, arguments);
 
@@ -165,8 +171,8 @@ void check_combinations(const Arguments& given) {
   const auto refuse_if = [](bool wrong, const char* message) {
     if (wrong) throw bad_usage(message);
   };
-  refuse_if(given.placement.group != nullptr && given.command != Command::svd && given.command != Command::nmf &&
-                given.command != Command::vectorize,
+  refuse_if(given.placement.group != nullptr && given.command != Command::svd &&
+                given.command != Command::nmf && given.command != Command::vectorize,
             "rankfold-mpi runs svd, nmf and vectorize; use rankfold for the other commands");
   refuse_if(given.command == Command::svd && !given.k && !given.energy,
             "-k is required, unless --energy is given");
@@ -203,7 +209,8 @@ void check_combinations(const Arguments& given) {
 
 std::optional<Arguments> parse_arguments(int argc, const char* const* argv, const Placement& placement) {
   Arguments arguments{.threads = placement.threads, .placement = placement};
-  CLI::App app("Topics from text by truncated SVD and NMF, on CPUs and NVIDIA GPUs.", placement.group != nullptr ? "rankfold-mpi" : "rankfold");
+  CLI::App app("Topics from text by truncated SVD and NMF, on CPUs and NVIDIA GPUs.",
+               placement.group != nullptr ? "rankfold-mpi" : "rankfold");
   app.set_version_flag("--version", std::string("rankfold ") + rankfold_version());
   app.require_subcommand(0, 1);
   add_commands(app, arguments);

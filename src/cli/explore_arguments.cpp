@@ -49,7 +49,8 @@ void add_similar(CLI::App& app, Arguments& arguments) {
 }
 
 void add_choose_k(CLI::App& app, Arguments& arguments) {
-  add_range(app, "--range", arguments.range, "The values of k to try (default: 2:30)");
+  add_range(app, "--range", arguments.range,
+            "The values of k to try (default: 2:30, or what the corpus allows)");
   app.add_option("--plot", arguments.page, "Draw the scores")->type_name("PLOT.html");
   add_training_options(app, arguments);
   add_device_option(app, arguments);

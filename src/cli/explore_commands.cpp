@@ -11,6 +11,8 @@ namespace {
 struct Loaded {
   Loaded(Job& job, const Arguments& arguments)
       : model(job.timed("load", [&] { return job.context().load(arguments.model); })) {
+    if (!arguments.vocabulary.empty() && rankfold_model_term(model.get(), 0) == nullptr)
+      throw bad_usage("the model's terms have no names; give --vocabulary when you fit it");
     if (arguments.input.empty()) return;
     if (job.input_is_matrix()) {
       matrix = job.read_matrix();

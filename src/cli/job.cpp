@@ -29,7 +29,8 @@ ContextOptions context_options(const Arguments& arguments, const rankfold_group*
 
 }  // namespace
 
-Job::Job(const Arguments& arguments) : arguments_(arguments), context_(context_options(arguments, arguments.placement.group)) {
+Job::Job(const Arguments& arguments)
+    : arguments_(arguments), context_(context_options(arguments, arguments.placement.group)) {
   save_page({});
 }
 
@@ -98,8 +99,9 @@ Matrix Job::vectorized() try {
   return matrix;
 } catch (const Error& error) {
   if (error.status() != RANKFOLD_OUT_OF_MEMORY) throw;
-  throw Error(error.status(), fmt::format("{}; vectorize -o SHARDS/ takes bounded memory, and so does a fit on those",
-                                          error.what()));
+  throw Error(
+      error.status(),
+      fmt::format("{}; vectorize -o SHARDS/ takes bounded memory, and so does a fit on those", error.what()));
 }
 
 Matrix Job::training_matrix() {
@@ -113,7 +115,9 @@ Matrix Job::training_matrix() {
   return matrix;
 }
 
-Model Job::optional_model(const std::string& path) const { return path.empty() ? Model() : context_.load(path); }
+Model Job::optional_model(const std::string& path) const {
+  return path.empty() ? Model() : context_.load(path);
+}
 
 Matrix Job::optional_matrix(const std::string& path) const {
   // Without the group, so that every process has all of it.

@@ -14,8 +14,8 @@ namespace rankfold::cli {
 namespace {
 
 int sum(void* /*user*/, void* values, std::int64_t count, rankfold_precision precision) {
-  return MPI_Allreduce(MPI_IN_PLACE, values, static_cast<int>(count), precision == RANKFOLD_FLOAT32 ? MPI_FLOAT : MPI_DOUBLE,
-                       MPI_SUM, MPI_COMM_WORLD);
+  return MPI_Allreduce(MPI_IN_PLACE, values, static_cast<int>(count),
+                       precision == RANKFOLD_FLOAT32 ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
 int broadcast(void* /*user*/, void* bytes, std::int64_t count, std::int32_t root) {
@@ -33,8 +33,8 @@ int threads_among(MPI_Comm neighbours) {
   return std::max(1, std::min(CPU_COUNT(&own), CPU_COUNT(&all) / count));
 }
 
-/// The lowest rank that failed prints its message. The library's errors reach every rank, but one from outside
-/// it leaves the others at work, and they must then be stopped.
+/// The lowest rank that failed prints its message. The library's errors reach every rank, but one from
+/// outside it leaves the others at work, and they must then be stopped.
 void report(const Ending& ending, int rank, int ranks, MPI_Comm at_the_end) {
   using namespace std::chrono_literals;
   int first_failed = ending.error.empty() ? ranks : rank;
@@ -62,7 +62,8 @@ int run(int argc, char** argv) {
   MPI_Comm_dup(MPI_COMM_WORLD, &at_the_end);
 
   const int threads = threads_among(neighbours);
-  const Ending ending = run_program(argc, argv, {&group, std::getenv("OMP_NUM_THREADS") != nullptr ? 0 : threads});
+  const Ending ending =
+      run_program(argc, argv, {&group, std::getenv("OMP_NUM_THREADS") != nullptr ? 0 : threads});
   report(ending, group.rank, group.ranks, at_the_end);
   return ending.exit_status;
 }

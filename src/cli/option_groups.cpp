@@ -42,14 +42,16 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
          [&arguments](const std::string& given) { arguments.memory = parse_size("--memory", given); },
          "The most memory to use (default: what the machine has)")
       ->type_name("SIZE");
-  sub.add_option("--scratch", arguments.scratch, "Where to put what does not fit (default: TMPDIR, or /var/tmp)")
+  sub.add_option("--scratch", arguments.scratch,
+                 "Where to put what does not fit (default: TMPDIR, or /var/tmp)")
       ->type_name("FOLDER");
   return sub;
 }
 
 void add_input_options(CLI::App& app, Arguments& arguments) {
-  app.add_option("INPUT", arguments.input,
-                 "A folder, shards, an archive, a text, table, JSON or matrix file (plain or compressed), or -")
+  app.add_option(
+         "INPUT", arguments.input,
+         "A folder, shards, an archive, a text, table, JSON or matrix file (plain or compressed), or -")
       ->required()
       ->type_name("");
   add_read_options(app, arguments);

@@ -21,8 +21,9 @@ std::string json_line(const Json& result) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     const bool is_high_control = text[at] == '\xC2' && static_cast<unsigned char>(text[at + 1]) < 0xA0;
     at += is_high_control ? 1 : 0;
-    is_high_control || text[at] == '\x7F' ? line += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[at]))
-                                          : line += text[at];
+    is_high_control || text[at] == '\x7F'
+        ? line += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[at]))
+        : line += text[at];
   }
   return line + "\n";
 }
@@ -33,7 +34,8 @@ int run(int argc, const char* const* argv, const Placement& placement) {
   handle_interrupts();
   const Outcome outcome = run_command(*arguments);
   if (!placement.speaks()) return kSuccess;
-  const std::string text = arguments->json ? json_line(outcome.result) : plain_output(arguments->command, outcome.result);
+  const std::string text =
+      arguments->json ? json_line(outcome.result) : plain_output(arguments->command, outcome.result);
   clear_progress();
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw Error(RANKFOLD_IO_ERROR,

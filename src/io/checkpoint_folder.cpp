@@ -63,8 +63,9 @@ class StateReader final : public StateArchive {
 
  private:
   [[noreturn]] void fail() const {
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("the checkpoint {} is damaged; remove that file to go on without it", path_.string()));
+    throw Error(
+        ErrorKind::invalid_input,
+        fmt::format("the checkpoint {} is damaged; remove that file to go on without it", path_.string()));
   }
 
   fs::path path_;
@@ -92,7 +93,8 @@ std::string fingerprint(const HostMatrix& matrix, const std::vector<std::string_
     sums[2].add(values);
   });
   for (const std::string_view setting : settings) sums[3].add(setting);
-  return fmt::format("rankfold " RANKFOLD_VERSION "\nprocesses {}\nmatrix {} x {} {:016x}{:016x}{:016x}\nsettings {:016x}\n",
+  return fmt::format("rankfold " RANKFOLD_VERSION
+                     "\nprocesses {}\nmatrix {} x {} {:016x}{:016x}{:016x}\nsettings {:016x}\n",
                      matrix.group().size(), matrix.rows(), matrix.cols(), sums[0].value(), sums[1].value(),
                      sums[2].value(), sums[3].value());
 }
@@ -101,15 +103,18 @@ std::string fingerprint(const HostMatrix& matrix, const std::vector<std::string_
 
 CheckpointFolder::CheckpointFolder(const fs::path& folder, const HostMatrix& matrix,
                                    const std::vector<std::string_view>& settings, const Monitor& monitor)
-    : folder_(folder / fmt::format("rank-{}", matrix.group().rank())), group_(matrix.group()), monitor_(monitor) {
+    : folder_(folder / fmt::format("rank-{}", matrix.group().rank())),
+      group_(matrix.group()),
+      monitor_(monitor) {
   const std::string job = fingerprint(matrix, settings);
   const fs::path job_file = folder_ / "job.txt";
   std::error_code failure;
   if (fs::exists(job_file, failure) && read_bytes(job_file, monitor).view() != job) {
-    throw Error(ErrorKind::invalid_argument,
-                fmt::format("{} holds the checkpoints of another job, whose matrix, options, number of processes or "
-                            "version of rankfold differ; name another folder, or remove that one",
-                            folder.string()));
+    throw Error(
+        ErrorKind::invalid_argument,
+        fmt::format("{} holds the checkpoints of another job, whose matrix, options, number of processes or "
+                    "version of rankfold differ; name another folder, or remove that one",
+                    folder.string()));
   }
   group_.meet();
   // The states are as private as the documents.
@@ -149,7 +154,8 @@ bool CheckpointFolder::begin_stage(const std::vector<Index>& sizes, const StateE
   }
   group_.meet();
   if (std::exchange(has_unused_states_, false) && own == 0)
-    monitor_.warn("the checkpoints are from a run on another device or with other memory, so it starts afresh");
+    monitor_.warn(
+        "the checkpoints are from a run on another device or with other memory, so it starts afresh");
   if (generation_ == 0) return false;
   StateReader reader(file_of(generation_), monitor_);
   reader(generation_);

@@ -9,8 +9,8 @@
 
 namespace rankfold {
 
-/// Each process keeps its states in a folder of its own. A stage's last state goes only when all have saved the
-/// next, since a kill can fall between two processes' saves.
+/// Each process keeps its states in a folder of its own. A stage's last state goes only when all have saved
+/// the next, since a kill can fall between two processes' saves.
 class CheckpointFolder final : public Checkpoints {
  public:
   /// `settings` is all else that decides the result. Refuses a folder that another job has used.

@@ -14,7 +14,8 @@
 namespace rankfold {
 namespace {
 
-void parse_lines(std::string_view text, const std::string& name, bool format_was_given, const Batches& batches) {
+void parse_lines(std::string_view text, const std::string& name, bool format_was_given,
+                 const Batches& batches) {
   for (const auto& [start, kind, format] :
        {std::array{"{\"", "JSON Lines", "jsonl"}, std::array{"[{\"", "JSON", "json"},
         std::array{"%%MatrixMarket", "Matrix Market", "mtx"}}) {
@@ -25,15 +26,16 @@ void parse_lines(std::string_view text, const std::string& name, bool format_was
   // Editors leave blank lines at the end, and as documents they would change every term's weight.
   const std::size_t last = text.find_last_not_of(" \t\r\n");
   Index line = 0;
-  for_each_stretch(text.substr(0, last == std::string_view::npos ? 0 : text.find_first_of("\r\n", last)), batches.bytes,
-                   [&](std::string_view stretch) {
-    Corpus corpus{.texts = split_lines(stretch)};
-    for (const std::string_view document : corpus.texts) {
-      corpus.ids.push_back(fmt::format_int(++line).c_str());
-      if (std::ssize(document) > kMaxLineBytes) fail_at_line(name, line, too_long("the line"));
-    }
-    batches.take(corpus);
-  });
+  for_each_stretch(text.substr(0, last == std::string_view::npos ? 0 : text.find_first_of("\r\n", last)),
+                   batches.bytes, [&](std::string_view stretch) {
+                     Corpus corpus{.texts = split_lines(stretch)};
+                     for (const std::string_view document : corpus.texts) {
+                       corpus.ids.push_back(fmt::format_int(++line).c_str());
+                       if (std::ssize(document) > kMaxLineBytes)
+                         fail_at_line(name, line, too_long("the line"));
+                     }
+                     batches.take(corpus);
+                   });
 }
 
 void parse_text(FileBytes& text, InputFormat format, const std::string& name, const ReadOptions& options,
@@ -94,18 +96,20 @@ Buffer<char> read_input(const std::filesystem::path& path, const ReadOptions& op
   }
   if (is_folder) refuse_fields(options, path);
   bool has_documents = false;
-  const Batches completed{batches.bytes, [&](Corpus& corpus) {
-    if (corpus.texts.empty()) return;
-    has_documents = true;
-    corpus.source = display_name(path);
-    if (!options.group_field.empty() && corpus.groups.size() == 0)
-      group_by_folder(corpus, options.group_field,
-                      is_folder || require_input_format(path, options.format) == InputFormat::archive);
-    batches.take(corpus);
-  }};
+  const Batches completed{
+      batches.bytes, [&](Corpus& corpus) {
+        if (corpus.texts.empty()) return;
+        has_documents = true;
+        corpus.source = display_name(path);
+        if (!options.group_field.empty() && corpus.groups.size() == 0)
+          group_by_folder(corpus, options.group_field,
+                          is_folder || require_input_format(path, options.format) == InputFormat::archive);
+        batches.take(corpus);
+      }};
   if (is_folder) read_folder(path, options.encoding, completed, monitor);
   Buffer<char> storage = is_folder ? Buffer<char>() : read_file(path, options, completed, monitor);
-  if (!has_documents) throw Error(ErrorKind::invalid_input, fmt::format("{} has no documents", display_name(path)));
+  if (!has_documents)
+    throw Error(ErrorKind::invalid_input, fmt::format("{} has no documents", display_name(path)));
   return storage;
 }
 

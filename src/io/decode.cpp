@@ -21,6 +21,9 @@ icu::LocalUConverterPointer open_converter(const std::string& encoding) {
     throw Error(ErrorKind::invalid_argument,
                 fmt::format("--encoding {} is not known; try latin1, windows-1252 or utf-16", encoding));
   }
+  // This variant requires a byte-order mark, where the plain one would take Windows' text for big-endian.
+  if (std::string_view(ucnv_getName(converter.getAlias(), &status)) == "UTF-16")
+    converter.adoptInstead(ucnv_open("UTF-16,version=1", &status));
   ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
   return converter;
 }
@@ -69,8 +72,9 @@ FileBytes convert_to_utf8(std::string_view source, const std::string& encoding, 
     if (U_FAILURE(status) != 0 && status != U_BUFFER_OVERFLOW_ERROR) {
       text.settle();
       fail_at_line(name, line_after(text.view()),
-                   fmt::format("byte {} of the file is not valid {}; check --encoding", next - source.data(),
-                               encoding));
+                   fmt::format("byte {} of the file is not valid {}; check --encoding (UTF-16 without a "
+                               "byte-order mark is utf-16le or utf-16be)",
+                               next - source.data(), encoding));
     }
   }
   text.settle();
@@ -86,15 +90,16 @@ std::string_view without_byte_order_mark(std::string_view text) {
 
 void require_utf8_text(std::string_view text, const std::string& name, const char* advice) {
   constexpr Index kResidentBytes = Index{4} << 20;
-  for_each_stretch(text, is_mapped(text.data()) ? kResidentBytes : std::ssize(text), [&](std::string_view stretch) {
-    const std::vector<std::string_view> pieces = split_into_pieces(stretch);
-    parallel_for(std::ssize(pieces), [&](Index i) {
-      if (is_utf8(pieces[i]) && pieces[i].find('\0') == std::string_view::npos) return;
-      const char* bad = pieces[i].data() + first_bad_byte(pieces[i]);
-      NamedText{name, text}.fail(
-          bad, fmt::format("byte 0x{:02X} is not UTF-8 text; {}", static_cast<unsigned char>(*bad), advice));
-    });
-  });
+  for_each_stretch(text, is_mapped(text.data()) ? kResidentBytes : std::ssize(text),
+                   [&](std::string_view stretch) {
+                     const std::vector<std::string_view> pieces = split_into_pieces(stretch);
+                     parallel_for(std::ssize(pieces), [&](Index i) {
+                       if (is_utf8(pieces[i]) && pieces[i].find('\0') == std::string_view::npos) return;
+                       const char* bad = pieces[i].data() + first_bad_byte(pieces[i]);
+                       NamedText{name, text}.fail(bad, fmt::format("byte 0x{:02X} is not UTF-8 text; {}",
+                                                                   static_cast<unsigned char>(*bad), advice));
+                     });
+                   });
 }
 
 bool has_nul_character(std::string_view bytes, const std::string& encoding) {

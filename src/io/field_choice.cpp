@@ -24,12 +24,13 @@ bool is_usual(std::string_view word) {
   return std::ranges::find(kUsualNames, word) != kUsualNames.end();
 }
 
-/// Anything else may be the first document of a file without a header.
+/// Anything else may be the first document of a file without a header. The scripts without spaces take three
+/// bytes a letter.
 bool is_one_word(std::string_view name) {
   const auto is_part = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+    return std::isalnum(c) != 0 || (c >= 0x80 && c < 0xE0) || c == '_' || c == '-' || c == '.';
   };
-  return content_of(name) == Content::words && name.size() <= 32 && std::ranges::all_of(name, is_part);
+  return content_of(name) >= Content::words && name.size() <= 32 && std::ranges::all_of(name, is_part);
 }
 
 template <class Matches>
@@ -58,9 +59,14 @@ std::vector<Index> find_obvious_text(const std::vector<Field>& fields, std::opti
   const std::vector<Index> usual = find_all(fields, [&](const Field& field) {
     return may_be_text(field) && match_text_name(field.name, "") != NameMatch::none;
   });
+  // Such as a "document" of file names, or a "has_comment" of yes and no, beside the real text.
+  if (usual.size() == 1 && fields[usual[0]].content == Content::words &&
+      std::ranges::count(fields, Content::phrases, &Field::content) >
+          (id && fields[*id].content == Content::phrases ? 1 : 0))
+    return {};
   if (!usual.empty()) return usual;
   std::vector<Index> wordy = find_all(fields, [&](const Field& field) {
-    return may_be_text(field) && (field.content == Content::words || !field.name.empty());
+    return may_be_text(field) && (field.content >= Content::words || !field.name.empty());
   });
   if (wordy.size() != 1 || !is_one_word(fold_name(fields[wordy[0]].name))) wordy.clear();
   return wordy;
@@ -85,7 +91,9 @@ std::string fold_name(std::string_view name) {
 
 Content content_of(std::string_view value) {
   const auto is_letter = [](unsigned char c) { return c >= 0x80 || std::isalpha(c) != 0; };
-  if (std::ranges::any_of(value, is_letter)) return Content::words;
+  const auto ends_word = [](unsigned char c) { return c <= ' ' || c >= 0xE0; };
+  if (std::ranges::any_of(value, is_letter))
+    return std::ranges::any_of(trim(value), ends_word) ? Content::phrases : Content::words;
   return trim(value).empty() ? Content::nothing : Content::numbers;
 }
 

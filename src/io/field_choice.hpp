@@ -9,8 +9,8 @@
 
 namespace rankfold {
 
-/// What the first records have in a field. Dates and the like are numbers.
-enum class Content { nothing, numbers, words };
+/// What the first records have in a field. Dates and the like are numbers, and `words` are single ones.
+enum class Content { nothing, numbers, words, phrases };
 
 Content content_of(std::string_view value);
 

@@ -47,7 +47,9 @@ class InputFile {
     }
   }
 
-  [[nodiscard]] FileBytes map() const { return FileBytes(map_file(descriptor_, size(), FileBytes::kPadding)); }
+  [[nodiscard]] FileBytes map() const {
+    return FileBytes(map_file(descriptor_, size(), FileBytes::kPadding));
+  }
 
   [[nodiscard]] FileBytes read_stream(FileBytes bytes, const Monitor& monitor) const {
     Index total = 0;
@@ -121,7 +123,8 @@ void FileBytes::settle() {
 }
 
 std::span<char> FileBytes::spare() {
-  if (spool_ && end_ + kPadding == buffer_.size()) spool_->append({buffer_.data(), buffer_.data() + std::exchange(end_, 0)});
+  if (spool_ && end_ + kPadding == buffer_.size())
+    spool_->append({buffer_.data(), buffer_.data() + std::exchange(end_, 0)});
   if (end_ + kPadding == buffer_.size()) {
     Buffer<char> larger(2 * buffer_.size());
     std::copy_n(buffer_.data(), end_, larger.data());

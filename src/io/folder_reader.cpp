@@ -84,7 +84,8 @@ Index cost_of(const fs::path& file) {
 
 }  // namespace
 
-void read_folder(const fs::path& folder, const std::string& encoding, const Batches& batches, const Monitor& monitor) {
+void read_folder(const fs::path& folder, const std::string& encoding, const Batches& batches,
+                 const Monitor& monitor) {
   std::vector<std::string> files;
   try {
     files = list_files(folder);
@@ -94,10 +95,13 @@ void read_folder(const fs::path& folder, const std::string& encoding, const Batc
   }
   for (auto next = files.begin(); next != files.end();) {
     const auto first = std::exchange(next, batches.bytes == Batches::kWhole ? files.end() : next);
-    for (Index bytes = 0; next != files.end() && bytes < batches.bytes; ++next) bytes += cost_of(folder / *next);
+    for (Index bytes = 0; next != files.end() && bytes < batches.bytes; ++next)
+      bytes += cost_of(folder / *next);
     const std::vector<std::string> names(std::make_move_iterator(first), std::make_move_iterator(next));
     ByteArena arena;
-    const auto stored_bytes = [&](Index i) { return read_stored_bytes(path_inside(folder.native(), names[i]), arena); };
+    const auto stored_bytes = [&](Index i) {
+      return read_stored_bytes(path_inside(folder.native(), names[i]), arena);
+    };
     Corpus corpus = documents_from_files(folder, names, stored_bytes, encoding, monitor);
     std::ranges::move(arena.release(), std::back_inserter(corpus.storage));
     batches.take(corpus);

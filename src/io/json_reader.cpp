@@ -189,8 +189,8 @@ class RecordParser {
   Index line_ = 0;
 };
 
-Corpus parse_records(FileBytes& file, const std::vector<JsonRecord>& records, const RecordParser::Source& source,
-                     const FieldNames& names, const Monitor& monitor) {
+Corpus parse_records(FileBytes& file, const std::vector<JsonRecord>& records,
+                     const RecordParser::Source& source, const FieldNames& names, const Monitor& monitor) {
   const Index tasks = divide_up(records.back().source.end() - records.front().source.begin(), Index{1} << 19);
   std::vector<Corpus> parts(tasks);
   parallel_for(tasks, [&](Index task) {
@@ -225,8 +225,8 @@ RecordVisitor batch_parser(FileBytes& file, const RecordParser::Source& source, 
 
 }  // namespace
 
-void parse_json_lines(FileBytes& file, const std::string& name, const ReadOptions& options, const Batches& batches,
-                      const Monitor& monitor) {
+void parse_json_lines(FileBytes& file, const std::string& name, const ReadOptions& options,
+                      const Batches& batches, const Monitor& monitor) {
   split_json_lines(file.view(), batches.bytes, batch_parser(file, {name, options, false}, batches, monitor));
 }
 

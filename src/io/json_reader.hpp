@@ -7,11 +7,11 @@
 namespace rankfold {
 
 /// An object on each line that is not blank.
-void parse_json_lines(FileBytes& file, const std::string& name, const ReadOptions& options, const Batches& batches,
-                        const Monitor& monitor);
+void parse_json_lines(FileBytes& file, const std::string& name, const ReadOptions& options,
+                      const Batches& batches, const Monitor& monitor);
 
 /// An array of objects or strings, or objects that follow one another, as in JSON Lines.
 void parse_json(FileBytes& file, const std::string& name, const ReadOptions& options, const Batches& batches,
-                  const Monitor& monitor);
+                const Monitor& monitor);
 
 }  // namespace rankfold

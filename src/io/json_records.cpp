@@ -116,6 +116,8 @@ void split_json_lines(std::string_view text, Index bytes, const RecordVisitor& v
   });
 }
 
-void split_json(const NamedText& file, Index bytes, const RecordVisitor& visit) { Splitter(file, bytes, visit).split(); }
+void split_json(const NamedText& file, Index bytes, const RecordVisitor& visit) {
+  Splitter(file, bytes, visit).split();
+}
 
 }  // namespace rankfold

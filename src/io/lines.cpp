@@ -49,7 +49,8 @@ std::vector<std::string_view> split_into_pieces(std::string_view text) {
   return pieces;
 }
 
-void for_each_stretch(std::string_view text, Index bytes, const std::function<void(std::string_view)>& visit) {
+void for_each_stretch(std::string_view text, Index bytes,
+                      const std::function<void(std::string_view)>& visit) {
   while (!text.empty()) {
     const std::size_t line_end = std::min(text.find_first_of("\r\n", bytes), text.size());
     const std::string_view stretch = text.substr(0, line_end + line_break_length(text.substr(line_end)));

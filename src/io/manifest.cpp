@@ -73,7 +73,8 @@ void write_manifest(NpzWriter& archive, const char* format, const Json& details,
   if (ids.size() > 0) {
     Index size = 0;
     write_ids(ids, {0, ids.size()}, [&](std::string_view text) { size += std::ssize(text); });
-    archive.add_file("document_ids.json", size, std::bind_front(write_ids, std::cref(ids), Range{0, ids.size()}));
+    archive.add_file("document_ids.json", size,
+                     std::bind_front(write_ids, std::cref(ids), Range{0, ids.size()}));
   }
   archive.add_file("manifest.json", {to_text(manifest)});
 }

@@ -154,14 +154,15 @@ Dataset read_file(const std::filesystem::path& path, InputFormat format, bool tr
   })};
 }
 
-Dataset read_data(const std::filesystem::path& path, const MatrixReadOptions& options, std::optional<Index> columns,
-                  const Monitor& monitor) {
+Dataset read_data(const std::filesystem::path& path, const MatrixReadOptions& options,
+                  std::optional<Index> columns, const Monitor& monitor) {
   if (is_shard_folder(path)) {
     if (!options.transpose && options.format.empty()) return read_shards(path, options.group, monitor);
     throw Error(ErrorKind::invalid_argument,
                 fmt::format("{} holds shards, which take no --transpose or --format", path.string()));
   }
-  const Dataset whole = read_file(path, require_input_format(path, options.format), options.transpose, columns, monitor);
+  const Dataset whole =
+      read_file(path, require_input_format(path, options.format), options.transpose, columns, monitor);
   return options.group->is_alone() ? whole : own_share(whole, options.group);
 }
 
@@ -178,7 +179,8 @@ Dataset read_matrix(const std::filesystem::path& path, const MatrixReadOptions& 
                     const Monitor& monitor) {
   if (!names_matrix(path, options.format)) {
     throw Error(ErrorKind::invalid_argument,
-                fmt::format("{} must be a matrix: .npy, .npz, .mtx, .svm, docword.* or a folder of shards", display_name(path)));
+                fmt::format("{} must be a matrix: .npy, .npz, .mtx, .svm, docword.* or a folder of shards",
+                            display_name(path)));
   }
   const std::string term_file = options.vocabulary.empty() && !options.transpose && !is_shard_folder(path)
                                     ? vocabulary_beside(path, require_input_format(path, options.format))

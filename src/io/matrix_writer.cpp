@@ -67,8 +67,8 @@ std::string csv_field(std::string_view text) {
 
 /// `first_row` is the place of these rows among all.
 template <class T>
-void write_weights(OutputFile& file, const std::string& extension, const DenseView<T>& weights, Index first_row,
-                   const Dataset& whole) {
+void write_weights(OutputFile& file, const std::string& extension, const DenseView<T>& weights,
+                   Index first_row, const Dataset& whole) {
   const StringList& ids = *whole.document_ids;
   const auto id_of = [&](Index row) {
     return ids.size() > 0 ? std::string(ids[first_row + row]) : std::to_string(first_row + row + 1);
@@ -77,7 +77,8 @@ void write_weights(OutputFile& file, const std::string& extension, const DenseVi
     return fmt::join(weights.values + row * weights.cols, weights.values + (row + 1) * weights.cols, ",");
   };
   if (extension == ".npy") {
-    if (first_row == 0) file.write(npy_header(npy_type<T>(), {whole.matrix.rows(), weights.cols}, Layout::row_major));
+    if (first_row == 0)
+      file.write(npy_header(npy_type<T>(), {whole.matrix.rows(), weights.cols}, Layout::row_major));
     file.write(bytes_of(weights.values, weights.nonzeros()));
   } else if (extension == ".csv") {
     std::string header = "id";
@@ -132,9 +133,11 @@ void save_file(const Dataset* dataset, const std::filesystem::path& path, const 
 
 }  // namespace
 
-void save_matrix(const Dataset* dataset, const std::filesystem::path& path, const Group& group, const Monitor& monitor) {
+void save_matrix(const Dataset* dataset, const std::filesystem::path& path, const Group& group,
+                 const Monitor& monitor) {
   if (dataset != nullptr && dataset->matrix.group().size() != group.size())
-    throw Error(ErrorKind::invalid_argument, "a matrix must be saved by the processes that share it, and no others");
+    throw Error(ErrorKind::invalid_argument,
+                "a matrix must be saved by the processes that share it, and no others");
   if (names_shards(path)) return save_shards(dataset, path, group, monitor);
   const std::optional<Dataset> whole = dataset != nullptr ? std::optional(gather(*dataset)) : std::nullopt;
   if (group.is_root()) save_file(whole ? &*whole : nullptr, path, monitor);
@@ -148,7 +151,8 @@ void save_weights(const Dataset* dataset, const std::filesystem::path& path, con
   dataset->matrix.visit_pieces([&](const AnyMatrixView& piece, Range rows) {
     std::visit(
         [&]<class View>(const View& weights) {
-          if constexpr (kIsDense<View>) write_weights(file, lower_extension(path), weights, rows.begin, *dataset);
+          if constexpr (kIsDense<View>)
+            write_weights(file, lower_extension(path), weights, rows.begin, *dataset);
         },
         piece);
   });

@@ -10,7 +10,8 @@ namespace rankfold {
 
 /// A sparse matrix, as SciPy's .npz, Matrix Market's .mtx or a folder of shards. Every process of the group
 /// calls it.
-void save_matrix(const Dataset* dataset, const std::filesystem::path& path, const Group& group, const Monitor& monitor);
+void save_matrix(const Dataset* dataset, const std::filesystem::path& path, const Group& group,
+                 const Monitor& monitor);
 
 /// A dense matrix of documents x topics, as .csv, .jsonl or .npy.
 void save_weights(const Dataset* dataset, const std::filesystem::path& path, const Monitor& monitor);

@@ -81,7 +81,8 @@ void write_model(const Model& model, const std::vector<double>& coherence, NpzWr
   for (const auto& [name, values] :
        {std::pair{"singular_values", &model.singular_values}, std::pair{"residuals", &model.residuals},
         std::pair{"mean", &model.mean}, std::pair{"stability", &model.stability},
-        std::pair{"history", &model.history}, std::pair{"coherence", &coherence}, std::pair{"memory", &model.memory}}) {
+        std::pair{"history", &model.history}, std::pair{"coherence", &coherence},
+        std::pair{"memory", &model.memory}}) {
     // For data beyond 1e154, the history and the memory are infinite.
     if (!std::ranges::all_of(*values, [](double value) { return std::isfinite(value); })) continue;
     if (!values->empty()) archive.add_array(name, values->data(), {std::ssize(*values)});

@@ -37,7 +37,8 @@ class NpyArray {
   /// The stored values themselves, which must be `count` of exactly this type.
   template <class T>
   [[nodiscard]] const T* in_place(Index count) const {
-    if (type_ != npy_type<T>() || size() != count || reinterpret_cast<std::uintptr_t>(data_.data()) % sizeof(T) != 0)
+    if (type_ != npy_type<T>() || size() != count ||
+        reinterpret_cast<std::uintptr_t>(data_.data()) % sizeof(T) != 0)
       fail("it must hold " + std::to_string(count) + " aligned values of the type " + npy_type<T>());
     return reinterpret_cast<const T*>(data_.data());
   }

@@ -34,7 +34,8 @@ void NpzWriter::add_file(const std::string& name, std::initializer_list<std::str
   });
 }
 
-void NpzWriter::add_file(const std::string& name, Index size, const std::function<void(const Sink&)>& produce) {
+void NpzWriter::add_file(const std::string& name, Index size,
+                         const std::function<void(const Sink&)>& produce) {
   const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                             archive_entry_free);
   archive_entry_set_pathname(entry.get(), name.c_str());

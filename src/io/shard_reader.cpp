@@ -61,7 +61,8 @@ class OpenShard {
       arrays_[0].fail("it does not rise from 0 to the number of entries");
     drop_pages(arrays_[0].bytes());
     const auto view = [&]<class T>(T /*type*/) {
-      return AnyMatrixView(CsrView<T>{listed.documents, cols, offsets, columns, arrays_[2].in_place<T>(listed.nonzeros)});
+      return AnyMatrixView(
+          CsrView<T>{listed.documents, cols, offsets, columns, arrays_[2].in_place<T>(listed.nonzeros)});
     };
     return {arrays_[2].is_float32() ? view(float()) : view(double()), files_};
   }
@@ -92,8 +93,9 @@ class OpenShard {
 /// The first row before which at least this much of the shard's cost lies.
 Index row_at(const MatrixPart& shard, Index cost) {
   const auto* offsets = reinterpret_cast<const Index*>(shard.arrays().front().data());
-  return std::partition_point(offsets, offsets + shard.rows(),
-                              [&](const Index& offset) { return offset + kRowCost * (&offset - offsets) < cost; }) -
+  return std::partition_point(
+             offsets, offsets + shard.rows(),
+             [&](const Index& offset) { return offset + kRowCost * (&offset - offsets) < cost; }) -
          offsets;
 }
 
@@ -104,15 +106,19 @@ bool is_shard_folder(const fs::path& path) {
   return !path.empty() && fs::exists(path / kShardIndex, ignored);
 }
 
-Dataset read_shards(const fs::path& folder, const std::shared_ptr<const Group>& group, const Monitor& monitor) {
+Dataset read_shards(const fs::path& folder, const std::shared_ptr<const Group>& group,
+                    const Monitor& monitor) {
   const NpzReader index(folder / kShardIndex, monitor);
   const Json details = require_format(index, kShardsFormat);
   const auto [shards, terms, has_ids] = with_json_errors(index, [&] {
-    return std::tuple(listed_shards(index, details), details.at("terms").get<Index>(), details.at("has_ids").get<bool>());
+    return std::tuple(listed_shards(index, details), details.at("terms").get<Index>(),
+                      details.at("has_ids").get<bool>());
   });
   Index total = 0;
   for (const ListedShard& shard : shards) total += shard.cost();
-  const auto boundary = [&](int rank) { return total / group->size() * rank + total % group->size() * rank / group->size(); };
+  const auto boundary = [&](int rank) {
+    return total / group->size() * rank + total % group->size() * rank / group->size();
+  };
   Range own{boundary(group->rank()), boundary(group->rank() + 1)};
   const bool stays_in_files = is_large_for_memory(own.size() * (kBytes<ColumnIndex> + kBytes<double>));
 
@@ -135,7 +141,8 @@ Dataset read_shards(const fs::path& folder, const std::shared_ptr<const Group>& 
     check_dimensions(shards.empty() ? 0 : shards.back().first_row + shards.back().documents, terms);
     if (!stays_in_files && !parts.empty()) parts = {concatenate(parts, terms)};
     const bool is_ordinary = !stays_in_files && group->is_alone();
-    return {is_ordinary ? HostMatrix(parts.front().view, parts.front().owner) : HostMatrix(std::move(parts), terms, group),
+    return {is_ordinary ? HostMatrix(parts.front().view, parts.front().owner)
+                        : HostMatrix(std::move(parts), terms, group),
             labels, std::make_shared<StringList>(ids.finish())};
   } catch (const Error& error) {
     throw Error(error.kind(), fmt::format("{}: {}", folder.string(), error.what()));

@@ -23,8 +23,8 @@ namespace fs = std::filesystem;
 bool is_shard_file(const std::string& name) {
   const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
   const std::string kind = name.substr(digits);
-  return name == kShardIndex ||
-         (digits == shard_name(0).size() && (kind == kShardIds || std::ranges::count(kShardArrays, kind) > 0));
+  return name == kShardIndex || (digits == shard_name(0).size() &&
+                                 (kind == kShardIds || std::ranges::count(kShardArrays, kind) > 0));
 }
 
 void require_replaceable(const fs::path& target, const fs::path& name) {
@@ -32,8 +32,9 @@ void require_replaceable(const fs::path& target, const fs::path& name) {
   if (!fs::exists(target, failure)) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(target, failure)) {
     if (is_shard_file(entry.path().filename())) continue;
-    fail(ErrorKind::invalid_argument, name,
-         fmt::format("it holds {}, which is not a shard and would be lost", entry.path().filename().string()));
+    fail(
+        ErrorKind::invalid_argument, name,
+        fmt::format("it holds {}, which is not a shard and would be lost", entry.path().filename().string()));
   }
   if (failure) fail(ErrorKind::invalid_argument, name, failure.message());
 }
@@ -44,7 +45,8 @@ void swap_into_place(const fs::path& temporary, const fs::path& target, const fs
   if (renameat2(AT_FDCWD, temporary.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) return;
   // Network file systems cannot exchange.
   const fs::path aside = temporary.string() + "-earlier";
-  if (std::rename(target.c_str(), aside.c_str()) != 0 || std::rename(temporary.c_str(), target.c_str()) != 0 ||
+  if (std::rename(target.c_str(), aside.c_str()) != 0 ||
+      std::rename(temporary.c_str(), target.c_str()) != 0 ||
       std::rename(aside.c_str(), temporary.c_str()) != 0)
     fail(ErrorKind::io, name, std::generic_category().message(errno));
 }
@@ -67,7 +69,8 @@ ShardWriter::ShardWriter(const fs::path& target, const Group& group, const Monit
   if (group.is_root()) {
     if (!failure) require_replaceable(target_, name_);
     // Private shards stay private.
-    if (!failure && fs::exists(target_, failure)) fs::create_directory(target_.parent_path() / folder, target_, failure);
+    if (!failure && fs::exists(target_, failure))
+      fs::create_directory(target_.parent_path() / folder, target_, failure);
     if (!failure) fs::create_directory(target_.parent_path() / folder, failure);
     if (failure) fail(ErrorKind::invalid_argument, name_, failure.message());
   }
@@ -86,7 +89,8 @@ ShardWriter::~ShardWriter() {
 void ShardWriter::add(Index first_row, const MatrixPart& rows, const StringList& ids, Index first_id) {
   const std::string stem = temporary_ / shard_name(first_row);
   const bool is_float32 = std::holds_alternative<CsrView<float>>(rows.view);
-  const std::array types{npy_type<Index>(), npy_type<ColumnIndex>(), is_float32 ? npy_type<float>() : npy_type<double>()};
+  const std::array types{npy_type<Index>(), npy_type<ColumnIndex>(),
+                         is_float32 ? npy_type<float>() : npy_type<double>()};
   const Index nonzeros = rows.nonzeros();
   const std::array<std::string_view, 3> arrays = rows.arrays();
   Checksum checksum;
@@ -110,7 +114,8 @@ void ShardWriter::add(Index first_row, const MatrixPart& rows, const StringList&
   shards_.push_back({first_row, rows.rows(), nonzeros, checksum.value(), ids.size() > 0 ? 1 : 0});
 }
 
-ShardWriter::Totals ShardWriter::commit(Index terms, const TermLabels& labels, std::span<const double> factors) {
+ShardWriter::Totals ShardWriter::commit(Index terms, const TermLabels& labels,
+                                        std::span<const double> factors) {
   std::vector<Shard> all;
   for (int sender = 0; sender < group_.size(); ++sender) {
     std::vector<Shard> some = shards_;
@@ -130,7 +135,10 @@ ShardWriter::Totals ShardWriter::commit(Index terms, const TermLabels& labels, s
   OutputFile file(temporary_ / kShardIndex, {".npz"}, monitor_);
   NpzWriter archive(file);
   write_manifest(archive, kShardsFormat,
-                 {{"documents", totals.documents}, {"terms", terms}, {"has_ids", all.front().has_ids != 0}, {"shards", list}},
+                 {{"documents", totals.documents},
+                  {"terms", terms},
+                  {"has_ids", all.front().has_ids != 0},
+                  {"shards", list}},
                  labels, {}, factors);
   archive.finish();
   file.commit();

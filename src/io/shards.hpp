@@ -25,8 +25,8 @@ bool names_shards(const std::filesystem::path& path);
 Dataset read_shards(const std::filesystem::path& folder, const std::shared_ptr<const Group>& group,
                     const Monitor& monitor);
 
-/// Fills a folder beside the target, and swaps it into place on `commit`. Each process of the group adds its own
-/// shards, so they must all see that folder.
+/// Fills a folder beside the target, and swaps it into place on `commit`. Each process of the group adds its
+/// own shards, so they must all see that folder.
 class ShardWriter {
  public:
   /// Refuses a target that holds anything but shards.

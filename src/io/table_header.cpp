@@ -1,6 +1,7 @@
 #include "io/table_header.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <tuple>
 
@@ -56,11 +57,13 @@ NameMatch best_match(const Row& row, const ReadOptions& options) {
   return best;
 }
 
+bool is_id(const Cell& cell) { return fold_name(cell.text) == "id"; }
+
+bool is_number(const Cell& cell) { return content_of(cell.text) == Content::numbers; }
+
 /// Whether a row that names the text column is the header even though a title above it is as wide. It might
 /// be a record with "text" as one of its values.
 bool stands_out(const SampleRow& row, const ReadOptions& options) {
-  const auto is_id = [](const Cell& cell) { return fold_name(cell.text) == "id"; };
-  const auto is_number = [](const Cell& cell) { return content_of(cell.text) == Content::numbers; };
   return std::ranges::none_of(row.cells, is_number) &&
          (!options.text_field.empty() || row.width == 1 || row.follows_gap ||
           std::ranges::any_of(row.cells, is_id));
@@ -73,6 +76,27 @@ struct Candidate {
   std::tuple<bool, bool, bool, NameMatch, Index> evidence;
 };
 
+/// Where the table begins, if the rows before the first gap are a title that only seems to name the text,
+/// such as "Customer Reviews, 2024".
+Index after_title(const std::vector<SampleRow>& rows, const ReadOptions& options) {
+  const auto has = [](const SampleRow& row, const auto& test) {
+    return std::ranges::any_of(row.cells, test);
+  };
+  const auto is_caption = [](const Cell& cell) { return is_number(cell) || trim(cell.text).ends_with(':'); };
+  const auto below = std::find_if(rows.begin() + 1, rows.end(), std::mem_fn(&SampleRow::follows_gap));
+  if (below == rows.end() || has(*below, is_number)) return 0;
+  const auto names_text = [&](const SampleRow& row) {
+    return best_match(row.cells, options) != NameMatch::none;
+  };
+  const auto named = std::find_if(rows.begin(), below, names_text);
+  if (named == below || named->width == 1 || has(*named, is_id)) return 0;
+  const NameMatch name = best_match(named->cells, options);
+  const bool stands_alone = named + 1 == below && (below + 1 == rows.end() || !below[1].follows_gap);
+  const bool is_title =
+      name != NameMatch::exact && (has(*named, is_caption) || (name == NameMatch::last_word && stands_alone));
+  return is_title ? below - rows.begin() : 0;
+}
+
 /// The first row that names the text column and can be a header or, without one, the first of full width.
 std::pair<Index, NameMatch> header_row(const std::vector<SampleRow>& rows, const ReadOptions& options) {
   const Index usual = usual_width(rows);
@@ -82,7 +106,8 @@ std::pair<Index, NameMatch> header_row(const std::vector<SampleRow>& rows, const
   for (Index i = 0, widest = 0; i < std::ssize(rows) && best_name < NameMatch::usual; ++i) {
     const SampleRow& row = rows[i];
     const NameMatch name = best_match(row.cells, options);
-    const bool can_head = row.width > widest || (name == NameMatch::exact && stands_out(row, options));
+    const bool can_head =
+        name == NameMatch::exact ? row.width > widest || stands_out(row, options) : widest < usual;
     // Rows that are too wide for a header of several columns are errors to report, and do not make it a
     // title.
     if (can_head && name > best_name && (row.width >= usual || (row.width > 1 && name == NameMatch::exact))) {
@@ -95,8 +120,9 @@ std::pair<Index, NameMatch> header_row(const std::vector<SampleRow>& rows, const
 }
 
 Candidate try_delimiter(std::string_view text, char delimiter, const ReadOptions& options) {
-  const std::vector<SampleRow> rows = sample_rows(text, delimiter);
+  std::vector<SampleRow> rows = sample_rows(text, delimiter);
   if (rows.empty()) return {{.delimiter = delimiter, .body = text}};
+  rows.erase(rows.begin(), rows.begin() + after_title(rows, options));
   const auto [place, name] = header_row(rows, options);
   const SampleRow& row = rows[place];
   const Index width = std::ssize(row.cells);

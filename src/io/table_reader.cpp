@@ -72,6 +72,8 @@ class Documents {
     if (filled_width(row) == 0 && !(width_ == 1 && is_quoted_blank(row))) {
       // They wait for a filled row, because those at the end are padding.
       blank_rows_ += keeps_blank_rows_ ? 1 : 0;
+      if (!keeps_blank_rows_ && row.size() > 1 && !choice_.id && count_ > 0 && empty_record_ == nullptr)
+        empty_record_ = start;
       return;
     }
     if (repeats_header(row)) return;
@@ -80,6 +82,13 @@ class Documents {
     if (count_ == 0 && looks_like_units(row)) warn_of(start, "units");
     last_label_ = row[0];
     const Cell& text = row[choice_.text];
+    if (empty_record_ != nullptr && !std::exchange(has_warned_of_empty_, true))
+      warn(empty_record_,
+           "rows with only empty cells are skipped, and without an id column the later documents' numbers "
+           "shift");
+    if (may_hold_rows(text) && !std::exchange(has_warned_of_quote_, true))
+      warn(start,
+           "the quoted text that begins here holds what look like more rows, but is read as one document");
     if (std::ssize(text.text) > kMaxLineBytes) table_.fail(start, too_long("the text"));
     push(is_null(text) ? Cell{text.text.substr(0, 0)} : text, choice_.id ? row[*choice_.id] : Cell(),
          choice_.group && *choice_.group < std::ssize(row) ? row[*choice_.group] : Cell());
@@ -110,8 +119,7 @@ class Documents {
     ++count_;
     if (choice_.group) corpus_.groups.push_back(is_null(group) ? "" : label_in(group));
     const std::string spelt = label_in(id);
-    corpus_.ids.push_back(spelt.empty() ? fmt::format_int(count_).c_str()
-                                        : std::string_view(spelt));
+    corpus_.ids.push_back(spelt.empty() ? fmt::format_int(count_).c_str() : std::string_view(spelt));
   }
 
   /// For a first row: it has no text, no id and no digit.
@@ -125,8 +133,19 @@ class Documents {
 
   /// Such a row may be a record after all, and leaving it out would shift the others.
   void warn_of(const char* place, const char* kind) const {
-    monitor_.warn(fmt::format("{}, line {}: this looks like a row of {}, but is read as a document",
-                              table_.name, line_after({table_.text.data(), place}), kind));
+    warn(place, fmt::format("this looks like a row of {}, but is read as a document", kind));
+  }
+
+  void warn(const char* place, std::string_view message) const {
+    monitor_.warn(
+        fmt::format("{}, line {}: {}", table_.name, line_after({table_.text.data(), place}), message));
+  }
+
+  /// Many writers of tabs never quote, so two stray quotes can enclose whole rows.
+  [[nodiscard]] bool may_hold_rows(const Cell& text) const {
+    if (header_.delimiter != '\t' || !text.is_quoted || text.text.find('\t') == std::string_view::npos)
+      return false;
+    return std::ranges::count(text.text, '\t') == (width_ - 1) * (line_after(text.text) - 1);
   }
 
   /// As in files that were joined.
@@ -159,6 +178,10 @@ class Documents {
   bool keeps_blank_rows_;
   Index blank_rows_ = 0;
   Index count_ = 0;
+  /// The first row of empty cells, which pandas would count.
+  const char* empty_record_ = nullptr;
+  bool has_warned_of_empty_ = false;
+  bool has_warned_of_quote_ = false;
   Cell last_label_;
   Corpus corpus_;
   std::vector<Index> with_quotes_;
@@ -176,8 +199,8 @@ void require_end(const NamedText& table, const RowScanner& scanner, const Row& l
 
 }  // namespace
 
-void parse_table(FileBytes& file, const std::string& name, char usual_delimiter, const ReadOptions& options, const Batches& batches,
-                   const Monitor& monitor) {
+void parse_table(FileBytes& file, const std::string& name, char usual_delimiter, const ReadOptions& options,
+                 const Batches& batches, const Monitor& monitor) {
   const NamedText table{name, file.view()};
   file.data()[table.text.size()] = '\0';
   const TableHeader header = find_header(table.text, usual_delimiter, options);

@@ -48,7 +48,8 @@ void set_to_zero(Backend<T>& backend, const BlockView<T>& block) {
 
 template <class T>
 Block<T> allocate_like(Backend<T>& backend, const BlockView<T>& block) {
-  return block.is_split ? backend.allocate_documents(block.rows, block.cols) : backend.allocate(block.rows, block.cols);
+  return block.is_split ? backend.allocate_documents(block.rows, block.cols)
+                        : backend.allocate(block.rows, block.cols);
 }
 
 template <class T>
@@ -61,7 +62,8 @@ Block<T> copy_of(Backend<T>& backend, const BlockView<T>& block) {
 /// Calls visit(some rows in host memory, the number of the first) for this process's rows. It fills them from
 /// the block first if `reads`, and stores them afterwards if `writes`.
 template <class T, class Visit>
-void visit_on_host(Backend<T>& backend, const BlockView<T>& block, bool reads, bool writes, const Visit& visit) {
+void visit_on_host(Backend<T>& backend, const BlockView<T>& block, bool reads, bool writes,
+                   const Visit& visit) {
   if (block.cols == 0) return;
   backend.visit_slabs(block, [&](BlockView<T> slab, Index first_row) {
     const Index height = divide_up(Index{1} << 20, slab.cols);

@@ -25,7 +25,9 @@ struct Shape {
   Index documents_elsewhere = 0;
 
   [[nodiscard]] Index size(Side side) const { return side == Side::documents ? documents : terms; }
-  [[nodiscard]] Index held(Side side) const { return size(side) - (side == Side::documents ? documents_elsewhere : 0); }
+  [[nodiscard]] Index held(Side side) const {
+    return size(side) - (side == Side::documents ? documents_elsewhere : 0);
+  }
   [[nodiscard]] Side short_side() const { return documents <= terms ? Side::documents : Side::terms; }
   [[nodiscard]] Index shorter() const { return std::min(documents, terms); }
   [[nodiscard]] Index longer() const { return std::max(documents, terms); }

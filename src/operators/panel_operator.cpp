@@ -42,7 +42,8 @@ BlockView<T> PanelOperator<T>::term_products(const FactorStep<T>& step) const {
 template <class T>
 void PanelOperator<T>::apply(Side to, BlockView<T> in, BlockView<T> out) const {
   if (to == Side::terms) return backend_.copy(term_products({.fixed = in}), out);
-  visit_panels(to, [&](const MatrixRows<T>& s, Range rows) { backend_.multiply(s, in, out.row_range(rows)); });
+  visit_panels(to,
+               [&](const MatrixRows<T>& s, Range rows) { backend_.multiply(s, in, out.row_range(rows)); });
 }
 
 template <class T>

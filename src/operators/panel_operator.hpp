@@ -5,8 +5,9 @@
 
 namespace rankfold {
 
-/// A matrix that is visited a panel of documents at a time, wherever the panels are, and whose other documents
-/// may be with other processes. A product on the terms' side is a sum over the panels, and then over those.
+/// A matrix that is visited a panel of documents at a time, wherever the panels are, and whose other
+/// documents may be with other processes. A product on the terms' side is a sum over the panels, and then
+/// over those.
 template <class T>
 class PanelOperator final : public StoredOperator<T> {
  public:

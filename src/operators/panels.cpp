@@ -30,6 +30,17 @@ std::vector<std::vector<Cut>> cut_into_panels(const std::vector<MatrixPart>& par
   return panels;
 }
 
+/// The rows in the solve's precision and scale. One part lends its columns.
+template <class T>
+MatrixPart converted(const std::vector<MatrixPart>& parts, const HostMatrix& matrix) {
+  const auto* only = parts.size() == 1 ? std::get_if<CsrView<double>>(&parts.front().view) : nullptr;
+  if (only == nullptr) return MatrixPart::owning(concatenate<T>(parts, matrix.cols(), matrix.scale()));
+  const auto held = std::make_shared<std::pair<Buffer<T>, MatrixPart>>(Buffer<T>(), parts.front());
+  return {CsrView<T>{only->rows, only->cols, only->offsets, only->columns,
+                     scaled_values(*only, matrix.scale(), held->first)},
+          held};
+}
+
 /// The matrix must outlive the result.
 template <class T>
 MatrixPart with_offsets_in_file(const MatrixPart& part) {
@@ -51,7 +62,8 @@ bool take(Index bytes, Index& left) {
 }  // namespace
 
 template <class T>
-Panels<T>::Panels(Backend<T>& backend, const HostMatrix& matrix, const PanelPlan& plan, const Monitor& monitor)
+Panels<T>::Panels(Backend<T>& backend, const HostMatrix& matrix, const PanelPlan& plan,
+                  const Monitor& monitor)
     : backend_(backend), left_(plan) {
   const std::vector<MatrixPart> parts = matrix.own_parts();
   const std::vector<std::vector<Cut>> panels = cut_into_panels(parts, plan);
@@ -64,7 +76,7 @@ Panels<T>::Panels(Backend<T>& backend, const HostMatrix& matrix, const PanelPlan
       rows += cut.rows.size();
       nonzeros += cut.nonzeros;
     }
-    transposed_bytes += nonzeros * (kBytes<ColumnIndex> + kBytes<T>) + matrix.cols() * kBytes<Index>;
+    transposed_bytes += nonzeros * (kBytes<ColumnIndex> + kBytes<T>)+matrix.cols() * kBytes<Index>;
     most_rows_ = std::max(most_rows_, rows);
     most_nonzeros = std::max(most_nonzeros, nonzeros);
   }
@@ -83,8 +95,7 @@ template <class T>
 void Panels<T>::add(const std::vector<MatrixPart>& parts, const HostMatrix& matrix) {
   const bool is_borrowed =
       parts.size() == 1 && matrix.scale() == 1 && std::holds_alternative<CsrView<T>>(parts.front().view);
-  const MatrixPart rows =
-      is_borrowed ? parts.front() : MatrixPart::owning(concatenate<T>(parts, matrix.cols(), matrix.scale()));
+  const MatrixPart rows = is_borrowed ? parts.front() : converted<T>(parts, matrix);
   const Index first = panels_.empty() ? 0 : panels_.back().rows.end;
   Panel& panel = panels_.emplace_back(Panel{{first, first + rows.rows()}});
   const Index both_sides = 2 * rows.bytes() + matrix.cols() * kBytes<Index>;
@@ -95,7 +106,7 @@ void Panels<T>::add(const std::vector<MatrixPart>& parts, const HostMatrix& matr
     panel.sides.terms = place(MatrixPart::owning(transpose(std::get<CsrView<T>>(rows.view))), false);
     panel.sides.documents = place(rows, is_borrowed);
   }
-  rows.drop_pages();
+  for (const MatrixPart& part : parts) part.drop_pages();
 }
 
 template <class T>
@@ -103,7 +114,8 @@ typename Panels<T>::Placed Panels<T>::place(MatrixPart part, bool is_borrowed) {
   if (feed_ && take(part.bytes(), left_.host_bytes)) return {{feed_->pin(std::get<CsrView<T>>(part.view))}};
   if (!is_borrowed && !take(part.bytes(), left_.host_bytes)) part = copy_of(part, true);
   // Even a borrowed panel has offsets of its own, which add up where the documents are many and short.
-  if (is_borrowed && !take(std::ssize(part.arrays().front()), left_.host_bytes)) part = with_offsets_in_file<T>(part);
+  if (is_borrowed && !take(std::ssize(part.arrays().front()), left_.host_bytes))
+    part = with_offsets_in_file<T>(part);
   Placed placed{part, feed_ ? nullptr : backend_.upload_matrix(part.view, 1)};
   part.drop_pages();
   return placed;
@@ -121,7 +133,9 @@ void Panels<T>::visit(std::initializer_list<Side> sides, const Visitor& visitor)
   const Index per_panel = std::ssize(sides);
   const Index count = std::ssize(panels_) * per_panel;
   const auto side_at = [&](Index step) { return std::data(sides)[step % per_panel]; };
-  const auto placed_at = [&](Index step) -> const Placed& { return panels_[step / per_panel].sides[side_at(step)]; };
+  const auto placed_at = [&](Index step) -> const Placed& {
+    return panels_[step / per_panel].sides[side_at(step)];
+  };
   if (count > 0) request(placed_at(0));
   for (Index step = 0; step < count; ++step) {
     const Placed& placed = placed_at(step);

@@ -9,8 +9,8 @@ struct PanelPlan {
   /// What a panel may cost, where an entry costs 1 and a row `row_cost`.
   Index cost = 0;
   Index row_cost = 1;
-  /// For the panels that stay on an accelerator, and for those that stay in the host's memory. The others go to
-  /// scratch files.
+  /// For the panels that stay on an accelerator, and for those that stay in the host's memory. The others go
+  /// to scratch files.
   Index device_bytes = 0;
   Index host_bytes = 0;
 };

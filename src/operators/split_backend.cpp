@@ -51,7 +51,8 @@ Block<T> SplitBackend<T>::allocate_documents(Index rows, Index cols) {
 
 template <class T>
 void SplitBackend<T>::visit_slabs(View block, const typename Backend<T>::SlabVisitor& visit) {
-  for_held_rows(block, block, [&](Range rows) { visit(block.row_range(rows), first_row(block) + rows.begin); });
+  for_held_rows(block, block,
+                [&](Range rows) { visit(block.row_range(rows), first_row(block) + rows.begin); });
 }
 
 template <class T>
@@ -81,14 +82,16 @@ void SplitBackend<T>::fill_gaussian(RandomStream stream, View block) {
 template <class T>
 SmallMatrix SplitBackend<T>::gram(View left, View right) {
   SmallMatrix result(left.cols, right.cols);
-  for_summed_rows(left, right, [&](Range rows) { result += inner_.gram(left.row_range(rows), right.row_range(rows)); });
+  for_summed_rows(left, right,
+                  [&](Range rows) { result += inner_.gram(left.row_range(rows), right.row_range(rows)); });
   group_.sum(result.values());
   return result;
 }
 
 template <class T>
 void SplitBackend<T>::combine(View in, const SmallMatrix& weights, View out, Write mode) {
-  for_held_rows(in, out, [&](Range rows) { inner_.combine(in.row_range(rows), weights, out.row_range(rows), mode); });
+  for_held_rows(in, out,
+                [&](Range rows) { inner_.combine(in.row_range(rows), weights, out.row_range(rows), mode); });
 }
 
 /// Tall-skinny QR: that of each slab, and then that of their stacked triangles.

@@ -16,8 +16,8 @@ struct DocumentSplit {
 /// Lets a solver treat a documents' block as one, though it is shared among processes or lies in a file. To
 /// `upload` and `download`, the host's array is that of all the documents.
 ///
-/// Every process holds the terms' blocks whole. Each small result is a sum over all or comes from the root, so
-/// that all take the same decisions even if their processors round differently.
+/// Every process holds the terms' blocks whole. Each small result is a sum over all or comes from the root,
+/// so that all take the same decisions even if their processors round differently.
 template <class T>
 class SplitBackend final : public Backend<T> {
   using Matrix = std::unique_ptr<MatrixRows<T>>;
@@ -72,7 +72,8 @@ class SplitBackend final : public Backend<T> {
   void add_precise_product(const MatrixRows<T>& s, View in, double* sums) override {
     inner_.add_precise_product(s, in, sums);
   }
-  void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, View in, View out) override {
+  void multiply_normal(const MatrixRows<T>& s, const MatrixRows<T>& s_transposed, View in,
+                       View out) override {
     inner_.multiply_normal(s, s_transposed, in, out);
   }
   std::vector<double> squared_residuals(const MatrixRows<T>& s, View in, View expected,

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <chrono>
+#include <cmath>
 #include <optional>
 #include <unordered_map>
 
@@ -65,10 +67,13 @@ std::optional<Grouping> by_date(const StringList& labels) {
   Date earliest = std::chrono::year::max() / 1 / 1;
   Date latest = std::chrono::year::min() / 1 / 1;
   int parts = 3;
+  Index others = 0;
   for (Index i = 0; i < labels.size(); ++i) {
     if (labels[i].empty()) continue;
     const std::optional<GivenDate> given = parse_date(labels[i]);
-    if (!given) return {};
+    // A few such as "unknown" count as missing.
+    if (!given && ++others > labels.size() / 20) return {};
+    if (!given) continue;
     dates[i] = given->date;
     earliest = std::min(earliest, given->date);
     latest = std::max(latest, given->date);
@@ -99,7 +104,12 @@ Grouping by_label(const StringList& labels) {
   std::ranges::partial_sort(kept, kept.begin() + count, {},
                             [&](std::string_view label) { return std::pair(-counts[label], label); });
   kept.resize(count);
-  std::ranges::sort(kept);
+  std::ranges::sort(kept, {}, [](std::string_view label) {
+    double number = 0;
+    const bool is_number =
+        std::from_chars(label.begin(), label.end(), number).ptr == label.end() && std::isfinite(number);
+    return std::tuple(!is_number, is_number ? number : 0, label);
+  });
 
   Grouping grouping;
   for (const std::string_view label : kept)

@@ -1,5 +1,7 @@
 #include "report/report.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "report/excerpts.hpp"
@@ -102,6 +104,9 @@ PageData describe_pole(const Model& model, const ReportSources& sources, Index t
       entry["excerpt"] =
           marker.excerpt(texts.emplace_back(flattened(sources.corpus->texts[row])), allowed.excerpt_bytes);
   }
+  data["unmarked"] = names.empty() ? 0 : std::ranges::count(texts, 0, [&](const std::string& text) {
+    return marker.count_in(text);
+  });
   const Passage passage = shared_passage(texts);
   // One that has few of the terms, or that only the very top documents share, is not what made the topic.
   if (marker.count_in(passage.text) >= 3 && pervades(passage, model, topic, *sources.corpus))
@@ -147,6 +152,21 @@ void add_poles(const Model& model, const ReportSources& sources, const Allowance
   }
 }
 
+/// Without ids, nothing else shows that a corpus is in another order.
+void check_quotations(const PageData& topics, const Monitor& monitor) {
+  Index quoted = 0;
+  Index unmarked = 0;
+  for (const PageData& topic : topics) {
+    quoted += static_cast<Index>(topic["poles"][0]["documents"].size());
+    unmarked += topic["poles"][0]["unmarked"].get<Index>();
+  }
+  if (5 * unmarked <= quoted) return;
+  monitor.warn(
+      fmt::format("{} of the {} top documents have none of their topic's top terms; the corpus must be the "
+                  "training one, in the same order",
+                  unmarked, quoted));
+}
+
 }  // namespace
 
 std::string report_page(const Model& model, const ReportSources& sources, const Monitor& monitor) {
@@ -170,7 +190,9 @@ std::string report_page(const Model& model, const ReportSources& sources, const 
     add_poles(model, sources, allowed, data["topics"], monitor);
     data["index"] = index_terms(model, count, allowed.index_bytes, allowed.name_bytes);
     std::string page = assemble_page(PageKind::report, data);
-    if (page.size() <= kMostBytes || allowed.name_bytes == 0) return page;
+    if (page.size() > kMostBytes && allowed.name_bytes > 0) continue;
+    check_quotations(data["topics"], monitor);
+    return page;
   }
 }
 

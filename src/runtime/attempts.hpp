@@ -66,8 +66,8 @@ Model model_of(const Device& device, const Dataset& data, const Options& options
   return model;
 }
 
-/// FitFacts::memory for a documents' factor that is `scale` times the one summarized: the Gram matrix, or for KL
-/// the sums on the diagonal.
+/// FitFacts::memory for a documents' factor that is `scale` times the one summarized: the Gram matrix, or for
+/// KL the sums on the diagonal.
 inline std::vector<double> memory_from(const FactorSummary& summary, Loss loss, double scale) {
   SmallMatrix memory = loss == Loss::kl ? SmallMatrix::diagonal(summary.sums) : summary.gram;
   memory *= loss == Loss::kl ? scale : scale * scale;

@@ -53,7 +53,8 @@ std::unique_ptr<Device> open_device(const std::string& name, int local_rank) {
                 fmt::format("--device must be auto, cpu, cuda, cuda:N or reference, not \"{}\"", name));
   }
   try {
-    return open_gpu(name == "cuda" ? local_rank % load_gpu_module(cuda_module_path()).count_devices() : *ordinal);
+    return open_gpu(name == "cuda" ? local_rank % load_gpu_module(cuda_module_path()).count_devices()
+                                   : *ordinal);
   } catch (const Error& error) {
     throw Error(ErrorKind::device_unavailable,
                 fmt::format("--device {} is not available: {}", name, error.what()));
@@ -81,7 +82,9 @@ std::vector<DeviceStatus> list_devices() {
 }
 
 DeviceChoice::DeviceChoice(const std::string& name, const Group& group)
-    : automatic_(name == "auto"), group_(group), device_(open_device(automatic_ ? "cpu" : name, group.local_rank())) {}
+    : automatic_(name == "auto"),
+      group_(group),
+      device_(open_device(automatic_ ? "cpu" : name, group.local_rank())) {}
 
 Device& DeviceChoice::fastest(const Monitor& monitor) {
   if (automatic_ && !std::exchange(looked_for_gpu_, true)) {
@@ -107,7 +110,8 @@ std::vector<Device*> DeviceChoice::candidates(const Monitor& monitor) {
 void DeviceChoice::solve(Index nonzeros, Index rank, const Monitor& monitor,
                          const std::function<void(Device&)>& solver) {
   const double work = static_cast<double>(nonzeros) * static_cast<double>(std::max<Index>(rank, 16));
-  if (automatic_ && group_.all(work >= kWorkThatRepaysGpu * thread_count() * group_.size()) && fastest(monitor).is_accelerator()) {
+  if (automatic_ && group_.all(work >= kWorkThatRepaysGpu * thread_count() * group_.size()) &&
+      fastest(monitor).is_accelerator()) {
     try {
       return solver(fastest(monitor));
     } catch (const Error& error) {

@@ -46,8 +46,8 @@ struct NmfRequest {
 Model fit_svd(Device& device, const Dataset& data, const SvdRequest& request, const Monitor& monitor);
 Model fit_nmf(Device& device, const Dataset& data, const NmfRequest& request, const Monitor& monitor);
 
-/// The earlier model, moved towards one more batch of documents, whose weights it holds. Of the options it takes
-/// the loss, the penalties and the seed.
+/// The earlier model, moved towards one more batch of documents, whose weights it holds. Of the options it
+/// takes the loss, the penalties and the seed.
 Model update_nmf(Device& device, const Model& earlier, const Dataset& batch, const NmfOptions& options);
 
 /// The topics of each row of a matrix that has the model's columns and weights. It works in float64 and does

@@ -77,11 +77,9 @@ Compaction compaction_for(const NmfRequest& request) {
   const NmfOptions& options = request.options;
   const NmfStart start = request.is_warm ? NmfStart::nndsvd : options.first_start();
   // Every other start has a row for each of the caller's terms.
-  if (!request.compact_terms || start > NmfStart::nndsvda || options.restarts > 1)
-    return Compaction::none;
+  if (!request.compact_terms || start > NmfStart::nndsvda || options.restarts > 1) return Compaction::none;
   const bool keeps_objective = options.loss == Loss::frobenius && options.penalties.terms.l1 == 0;
-  return keeps_objective && start == NmfStart::nndsvd ? Compaction::merge
-                                                                      : Compaction::reorder;
+  return keeps_objective && start == NmfStart::nndsvd ? Compaction::merge : Compaction::reorder;
 }
 
 template <class T>
@@ -92,8 +90,10 @@ std::optional<Model> attempt_nmf(Device& device, const Dataset& data, const NmfR
   NmfOptions options = for_scaled_matrix(request.options, scale);
   options.stop_when_limited = may_decline;
   Problem<T> problem(
-      device, data, {compaction_for(request), options.rank, request.panels,
-      [&](const Backend<T>& backend, const Shape& shape) { return nmf_workload(backend, shape, options); }}, monitor);
+      device, data,
+      {compaction_for(request), options.rank, request.panels,
+       [&](const Backend<T>& backend, const Shape& shape) { return nmf_workload(backend, shape, options); }},
+      monitor);
   problem.compact(options.given.terms);
   options.checkpoints->begin_solve(problem.form());
   const PreciseError<T> precise{[&](const Factors<T>& factors) {

@@ -41,10 +41,12 @@ class SvdProblem : public Problem<T> {
  public:
   SvdProblem(Device& device, const Dataset& data, const SvdRequest& request, const ColumnMeans& columns,
              Index least_terms, const Monitor& monitor)
-      : Problem<T>(device, data, {compaction_for(request), least_terms, request.panels,
-                   [&](const Backend<T>& backend, const Shape& shape) {
-                     return svd_workload(backend, shape, request.options);
-                   }}, monitor) {
+      : Problem<T>(device, data,
+                   {compaction_for(request), least_terms, request.panels,
+                    [&](const Backend<T>& backend, const Shape& shape) {
+                      return svd_workload(backend, shape, request.options);
+                    }},
+                   monitor) {
     if (request.center) centered_.emplace(this->backend(), this->stored(), columns);
   }
 
@@ -72,8 +74,8 @@ template <class T>
 std::optional<Model> attempt_svd(Device& device, const Dataset& data, const SvdRequest& request,
                                  const ColumnMeans& columns, bool may_decline, const Monitor& monitor) {
   const HostMatrix& matrix = data.matrix;
-  SvdProblem<T> problem(device, data, request, columns,
-                        request.options.energy > 0 ? 1 : request.options.rank, monitor);
+  SvdProblem<T> problem(device, data, request, columns, request.options.energy > 0 ? 1 : request.options.rank,
+                        monitor);
   const Operator<T>& x = problem.x();
   SvdOptions options = request.options;
   problem.compact(options.warm_start);

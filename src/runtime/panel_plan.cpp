@@ -46,13 +46,18 @@ class Planner {
 
 }  // namespace
 
+bool prefers_panels(const HostMatrix& matrix) {
+  return !matrix.is_dense() && matrix.nonzeros() >= 4 * std::max(kHostPanel, kEntriesPerTerm * matrix.cols());
+}
+
 template <class T>
 SplitPlan plan_split(const Device& device, Backend<T>& backend, const HostMatrix& matrix,
                      const ForcedPanels& forced, const WorkloadFor<T>& workload) {
   constexpr Index kEntryBytes = kBytes<ColumnIndex> + kBytes<T>;
   const Planner<T> planner(backend, matrix, workload);
   const auto room = static_cast<double>(backend.spare_bytes());
-  SplitPlan plan{{matrix.rows(), matrix.cols(), matrix.nonzeros(), false, matrix.rows() - matrix.own_rows().size()}};
+  SplitPlan plan{
+      {matrix.rows(), matrix.cols(), matrix.nonzeros(), false, matrix.rows() - matrix.own_rows().size()}};
 
   // The documents' blocks go to files before they would crowd out the panels.
   SplitPlan in_files = plan;
@@ -74,10 +79,11 @@ SplitPlan plan_split(const Device& device, Backend<T>& backend, const HostMatrix
     plan = wide;
 
   const double left = room - planner.bytes(plan);
-  const Index best = std::clamp(kEntriesPerTerm * matrix.cols(), device.is_accelerator() ? kGpuPanel : kHostPanel,
-                                kLargestPanel);
+  const Index best = std::clamp(kEntriesPerTerm * matrix.cols(),
+                                device.is_accelerator() ? kGpuPanel : kHostPanel, kLargestPanel);
   // Two panels are in use at a time, and a third for a while as each is made.
-  const Index possible = std::max(power_of_two_below(left / 4 / kEntryBytes), std::min(2 * matrix.cols(), best));
+  const Index possible =
+      std::max(power_of_two_below(left / 4 / kEntryBytes), std::min(2 * matrix.cols(), best));
   plan.panels.cost = forced.cost > 0 ? forced.cost : std::min(best, possible);
   const Workload work = planner.work(plan);
   plan.panels.row_cost = std::max(work.rank, work.normal_width);
@@ -86,7 +92,8 @@ SplitPlan plan_split(const Device& device, Backend<T>& backend, const HostMatrix
   if (forced.streams) return plan;
 
   // What fits stays, with a margin for what the estimates miss.
-  const auto spare = static_cast<Index>(0.8 * (room - planner.bytes(plan))) - 4 * plan.panels.cost * kEntryBytes;
+  const auto spare =
+      static_cast<Index>(0.8 * (room - planner.bytes(plan))) - 4 * plan.panels.cost * kEntryBytes;
   plan.panels.device_bytes = device.is_accelerator() ? std::max<Index>(spare, 0) : 0;
   plan.panels.host_bytes = std::max<Index>(device.is_accelerator() ? memory_room() / 2 : spare, 0);
   return plan;

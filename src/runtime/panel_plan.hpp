@@ -18,6 +18,10 @@ struct SplitPlan {
   Index widening = 1;
 };
 
+/// Whether panels are quicker on the host than one transpose, though that would fit. A product with it
+/// gathers from all over a documents' block, and a panel's from a part that stays in the cache.
+bool prefers_panels(const HostMatrix& matrix);
+
 /// Reserves the back end's memory too. Throws if even the terms' blocks do not fit.
 template <class T>
 SplitPlan plan_split(const Device& device, Backend<T>& backend, const HostMatrix& matrix,

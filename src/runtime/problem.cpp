@@ -32,23 +32,27 @@ void require_same_everywhere(const Group& group, const DenseMatrix<T>& terms) {
 }  // namespace
 
 template <class T>
-Problem<T>::Problem(Device& device, const Dataset& data, const ProblemRequest<T>& request, const Monitor& monitor)
+Problem<T>::Problem(Device& device, const Dataset& data, const ProblemRequest<T>& request,
+                    const Monitor& monitor)
     : matrix_(data.matrix), backend_(device.make_backend<T>()) {
-  if (!matrix_.is_in_parts() && request.panels.cost == 0 && make_resident(device, data, request)) return;
+  // A prepared matrix keeps only a resident form.
+  const bool wants_panels = matrix_.is_in_parts() || request.panels.cost > 0 ||
+                            (!device.is_accelerator() && !data.uploads && prefers_panels(matrix_));
+  if (!wants_panels && make_resident(device, data, request)) return;
   const SplitPlan plan = plan_split(device, *backend_, matrix_, request.panels, request.workload);
   documents_in_files_ = plan.slab_bytes > 0;
   split_ = std::make_unique<SplitBackend<T>>(
       *backend_, DocumentSplit{matrix_.group(), matrix_.own_rows(), plan.slab_bytes}, plan.widening);
-  x_ = std::make_unique<PanelOperator<T>>(*split_, Panels<T>(*backend_, matrix_, plan.panels, monitor), plan.shape,
-                                          matrix_.scaled_squared_norm());
+  x_ = std::make_unique<PanelOperator<T>>(*split_, Panels<T>(*backend_, matrix_, plan.panels, monitor),
+                                          plan.shape, matrix_.scaled_squared_norm());
 }
 
 template <class T>
 bool Problem<T>::make_resident(const Device& device, const Dataset& data, const ProblemRequest<T>& request) {
   const Cache for_this_solve;
   const Cache& uploads = data.uploads ? *data.uploads : for_this_solve;
-  const bool may_compact =
-      !device.is_accelerator() && !is_large_for_memory(matrix_.nonzeros() * (kBytes<ColumnIndex> + kBytes<T>));
+  const bool may_compact = !device.is_accelerator() &&
+                           !is_large_for_memory(matrix_.nonzeros() * (kBytes<ColumnIndex> + kBytes<T>));
   const Compaction compaction = may_compact ? request.compaction : Compaction::none;
   std::string form = "-" + std::to_string(static_cast<int>(compaction));
   auto compact = uploads.get(form, [&] { return CompactTerms<T>::of(matrix_, compaction); });
@@ -94,8 +98,9 @@ DenseMatrix<T> Problem<T>::download_documents(const BlockView<T>& block) const {
 
 template <class T>
 PerSide<DenseMatrix<T>> Problem<T>::download_factors(const PerSide<Block<T>>& factors) const {
-  PerSide<DenseMatrix<T>> host{download_documents(factors.documents),
-                               expansion_ ? expansion_->expand(unwrap(factors.terms)) : download(*backend_, factors.terms)};
+  PerSide<DenseMatrix<T>> host{
+      download_documents(factors.documents),
+      expansion_ ? expansion_->expand(unwrap(factors.terms)) : download(*backend_, factors.terms)};
   require_same_everywhere(matrix_.group(), host.terms);
   return host;
 }

@@ -46,8 +46,8 @@ struct ProblemRequest {
   WorkloadFor<T> workload;
 };
 
-/// A matrix made ready on a device for one solve, and the way back to the host for its factors. It is resident
-/// if it can be, and otherwise in panels.
+/// A matrix made ready on a device for one solve, and the way back to the host for its factors. It is
+/// resident if it can be, and otherwise in panels.
 template <class T>
 class Problem {
  public:

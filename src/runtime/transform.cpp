@@ -53,8 +53,8 @@ DenseMatrix<double> transform(Device& device, const Model& model, const HostMatr
     x.apply(Side::documents, blocks.terms, blocks.documents);
   }
   if (!model.mean.empty())
-    backend->combine(filled_with(*backend, 1, backend->allocate(matrix.rows(), 1)), topics->shift, blocks.documents,
-                     Write::add);
+    backend->combine(filled_with(*backend, 1, backend->allocate(matrix.rows(), 1)), topics->shift,
+                     blocks.documents, Write::add);
 
   PerSide<DenseMatrix<double>> factors{download(*backend, blocks.documents), {}};
   if (device.is_accelerator()) {

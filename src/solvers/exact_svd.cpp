@@ -56,7 +56,8 @@ Triplets<T> triplets_from(Backend<T>& backend, const Operator<T>& x, const Symme
   for (Index at = 0; at < scaled.size(); ++at) scaled.data()[at] /= result.values[at % count];
   const Block<T> image = result.vectors[opposite(side)] = allocate(backend, x.shape(), opposite(side), count);
   x.apply(opposite(side), to_block(backend, scaled, side), image);
-  const Block<T> vectors = result.vectors[side] = to_block(backend, eigen.vectors.leading_columns(count), side);
+  const Block<T> vectors = result.vectors[side] =
+      to_block(backend, eigen.vectors.leading_columns(count), side);
   if (trusted == count) return result;
 
   const Range rest{trusted, count};
@@ -95,8 +96,9 @@ SvdResult<T> exact_svd(Backend<T>& backend, const Operator<T>& x, Index rank, do
     // They are also slightly mixed with the trusted ones, which matters for values near the rounding level.
     result = {};
     const Side side = x.shape().short_side();
-    result = certify(x, extract_triplets(backend, x, side, to_block(backend, eigen.vectors, side), rank, random),
-        tolerance);
+    result =
+        certify(x, extract_triplets(backend, x, side, to_block(backend, eigen.vectors, side), rank, random),
+                tolerance);
   }
   result.iterations = 1;
   result.limited_by_precision = result.limited_by_precision || !result.converged;
@@ -115,8 +117,7 @@ std::vector<double> singular_spectrum(Backend<T>& backend, const Operator<T>& x,
   RandomStream random;
   const Side side = x.shape().short_side();
   const std::vector<double> rest =
-      extract_triplets(backend, x, side, to_block(backend, eigen.vectors, side),
-                       eigen.vectors.cols(), random)
+      extract_triplets(backend, x, side, to_block(backend, eigen.vectors, side), eigen.vectors.cols(), random)
           .values;
   // The doubtful vectors hold about epsilon · σ₁² / σ² of each trusted one, and X multiplies that by σ.
   const double leak = trusted > 0 ? 8 * kEpsilon<T> * values.front() *

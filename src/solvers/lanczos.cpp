@@ -80,8 +80,8 @@ class BlockLanczos {
     Index next_check = passes_ + divide_up((is_warm ? 1 : 2) * wanted, width_) + 1;
     bool has_ended = false;
     const StateExchange saved = [&](StateArchive& archive) {
-      archive(size, coupled, next_check, has_ended, values_, projection_, passes_, converged_, spanned_everything_,
-              random_.draw);
+      archive(size, coupled, next_check, has_ended, values_, projection_, passes_, converged_,
+              spanned_everything_, random_.draw);
       exchange_block(archive, backend_, basis_.leading_columns(locked() + size));
       exchange_block<T>(archive, backend_, block_);
     };

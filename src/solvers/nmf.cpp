@@ -62,8 +62,7 @@ std::vector<double> arrange_topics(const NmfObjective<T>& objective, const Facto
 template <class T>
 void end_with_transform(const NmfObjective<T>& objective, Factors<T>& factors, double reached,
                         const Monitor& monitor) {
-  const Factors<T> solved{allocate_like<T>(objective.backend(), factors.documents),
-                          factors.terms};
+  const Factors<T> solved{allocate_like<T>(objective.backend(), factors.documents), factors.terms};
   objective.solve_documents(factors.terms, objective.summarize(Side::terms, factors.terms), solved.documents);
   const double allowed = 1.01 * reached + 1e3 * kEpsilon<T> * objective_scale(objective);
   if (const double value = objective.evaluate(solved).total();

@@ -91,8 +91,7 @@ ObjectiveValue NmfObjective<T>::value(double update_result, const PerSide<Factor
 
 template <class T>
 ObjectiveValue NmfObjective<T>::evaluate(const Factors<T>& factors, const FactorSummary& of_documents) const {
-  const PerSide<FactorSummary> summaries{of_documents,
-                                         summarize(Side::terms, factors.terms)};
+  const PerSide<FactorSummary> summaries{of_documents, summarize(Side::terms, factors.terms)};
   const FactorStep<T> standstill{.rule = loss_ == Loss::kl ? UpdateRule::multiplicative_kl : UpdateRule::hals,
                                  .fixed = factors.terms,
                                  .plain = factors.documents,

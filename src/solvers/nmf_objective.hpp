@@ -50,8 +50,8 @@ class NmfObjective {
 
   /// Completes and takes it.
   double update(Side side, const FactorStep<T>& step, const FactorSummary& fixed) const {
- return x_.update(side, completed(side, step, fixed));
- }
+    return x_.update(side, completed(side, step, fixed));
+  }
 
   /// From what `update` returned, and the summaries of the factors that it refers to.
   [[nodiscard]] ObjectiveValue value(double update_result, const PerSide<FactorSummary>& summaries) const;

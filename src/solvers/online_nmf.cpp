@@ -1,6 +1,6 @@
-// Online NMF after Mairal, Bach, Ponce and Sapiro (2010). Their statistics of the past are Wᵀ W and Xᵀ W. Here
-// the old documents stand as the old topics fit them, so that Xᵀ W is Hᵀ (Wᵀ W): the state is k x k, and any
-// saved model can be carried on.
+// Online NMF after Mairal, Bach, Ponce and Sapiro (2010). Their statistics of the past are Wᵀ W and Xᵀ W.
+// Here the old documents stand as the old topics fit them, so that Xᵀ W is Hᵀ (Wᵀ W): the state is k x k, and
+// any saved model can be carried on.
 #include "solvers/online_nmf.hpp"
 
 #include "solvers/nmf_topics.hpp"
@@ -45,9 +45,9 @@ Block<T> absorb_batch(const NmfObjective<T>& batch, OnlineTopics<T>& topics, std
   const Shape shape = batch.x().shape();
   const Index rank = topics.terms.cols;
   const bool is_kl = batch.loss() == Loss::kl;
-  const double kept = std::pow(
-      static_cast<double>(topics.documents_seen) / static_cast<double>(topics.documents_seen + shape.documents),
-      kForgetting);
+  const double kept = std::pow(static_cast<double>(topics.documents_seen) /
+                                   static_cast<double>(topics.documents_seen + shape.documents),
+                               kForgetting);
   topics.documents_seen += shape.documents;
 
   // What the old documents add to the terms' products.
@@ -78,14 +78,15 @@ Block<T> absorb_batch(const NmfObjective<T>& batch, OnlineTopics<T>& topics, std
       factors = reseeded(batch, factors, use, random);
     }
     summary = weighted_sum(batch.summarize(Side::documents, factors.documents), kept, topics.memory);
-    const FactorStep<T> step = batch.completed(Side::terms,
-                                               {.rule = is_kl ? UpdateRule::multiplicative_kl : UpdateRule::hals,
-                                                .fixed = factors.documents,
-                                                .plain = factors.terms,
-                                                .ahead = factors.terms,
-                                                .sweeps = is_kl ? 1 : 2,
-                                                .measures = false},
-                                               summary);
+    const FactorStep<T> step =
+        batch.completed(Side::terms,
+                        {.rule = is_kl ? UpdateRule::multiplicative_kl : UpdateRule::hals,
+                         .fixed = factors.documents,
+                         .plain = factors.terms,
+                         .ahead = factors.terms,
+                         .sweeps = is_kl ? 1 : 2,
+                         .measures = false},
+                        summary);
     backend.copy(old_products, products);
     batch.x().add_term_products(step, products);
     backend.update_from_products(products, step.given_products());

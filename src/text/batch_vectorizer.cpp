@@ -40,7 +40,8 @@ class StreamedLimits {
 
   bool admits(const TermStatistics& term) {
     if (!is_limited_) return true;
-    return filter_.admits(term.documents) && (term.total > least_total_ || (term.total == least_total_ && room_-- > 0));
+    return filter_.admits(term.documents) &&
+           (term.total > least_total_ || (term.total == least_total_ && room_-- > 0));
   }
 
   void require_some() const {
@@ -92,15 +93,22 @@ Index BatchVectorizer::batch_bytes(const TextRules& rules) {
 void BatchVectorizer::add(const Corpus& batch) {
   if (batch.texts.empty()) return;
   const Index run_start = runs_.size();
-  const Csr<double> counts = append_run(options_.vocabulary ? count_known_terms(batch, *options_.vocabulary, monitor_)
-                                                            : count_terms(batch, options_.rules, monitor_));
+  const Csr<double> counts =
+      append_run(options_.vocabulary ? count_known_terms(batch, *options_.vocabulary, monitor_)
+                                     : count_terms(batch, options_.rules, monitor_));
   const Index arrays = counts_.size();
   for (const std::string_view array : MatrixPart{counts.view()}.arrays()) counts_.append(array);
   const Index ids_start = counts_.size();
   counts_.append(batch.ids.bytes());
-  const Index placements = batches_.empty() ? 0 : batches_.back().placements + batches_.back().keys * kBytes<Placement>;
-  batches_.push_back({counts.view().rows, counts.cols, counts.view().nonzeros(), arrays, {ids_start, counts_.size()},
-                      {run_start, runs_.size()}, placements});
+  const Index placements =
+      batches_.empty() ? 0 : batches_.back().placements + batches_.back().keys * kBytes<Placement>;
+  batches_.push_back({counts.view().rows,
+                      counts.cols,
+                      counts.view().nonzeros(),
+                      arrays,
+                      {ids_start, counts_.size()},
+                      {run_start, runs_.size()},
+                      placements});
 }
 
 /// Returns the counts with a column for each of the run's keys.
@@ -155,7 +163,8 @@ BatchVectorizer::Terms BatchVectorizer::settle(const std::string& source) {
   // Every process merges every run, and notes what becomes of its own.
   ScratchFile received;
   if (!group_.is_alone())
-    pass_round(group_, bytes_of(Buffer<char>(runs_.map()).span()), [&](std::string_view bytes) { received.append(bytes); });
+    pass_round(group_, bytes_of(Buffer<char>(runs_.map()).span()),
+               [&](std::string_view bytes) { received.append(bytes); });
   ScratchFile& file = group_.is_alone() ? runs_ : received;
   const Range own = group_.place_of(std::ssize(batches_));
   std::vector<Range> runs;
@@ -177,7 +186,8 @@ BatchVectorizer::Terms BatchVectorizer::settle(const std::string& source) {
 
   StreamedLimits limits(options_.limits, documents);
   if (options_.limits.most_terms > 0) {
-    merge([&](const RunTerm& term, const std::vector<Index>& /*holders*/) { limits.preview(term.statistics); });
+    merge(
+        [&](const RunTerm& term, const std::vector<Index>& /*holders*/) { limits.preview(term.statistics); });
     limits.end_preview();
   }
   StringCollector names(true);
@@ -268,14 +278,15 @@ StringList BatchVectorizer::ids(Index batch) {
   return list.finish();
 }
 
-Dataset vectorize_shared(const Corpus& own, const TextOptions& options, const std::shared_ptr<const Group>& group,
-                         const Monitor& monitor) {
+Dataset vectorize_shared(const Corpus& own, const TextOptions& options,
+                         const std::shared_ptr<const Group>& group, const Monitor& monitor) {
   BatchVectorizer vectorizer(options, *group, monitor);
   vectorizer.add(own);
   BatchVectorizer::Terms terms = vectorizer.settle(own.source);
   terms.labels.weights.factors.assign(terms.factors.begin(), terms.factors.end());
   const Index columns = terms.labels.vocabulary.size();
-  return {HostMatrix(own.texts.empty() ? std::vector<MatrixPart>() : vectorizer.rows(0).own_parts(), columns, group),
+  return {HostMatrix(own.texts.empty() ? std::vector<MatrixPart>() : vectorizer.rows(0).own_parts(), columns,
+                     group),
           std::make_shared<TermLabels>(std::move(terms.labels)), std::make_shared<StringList>(own.ids)};
 }
 

@@ -5,9 +5,9 @@
 
 namespace rankfold {
 
-/// What `vectorize` gives, for a corpus that comes in batches, to this process and others. It holds one batch at
-/// a time: each is counted by itself and put in scratch files, their sorted vocabularies are merged, and then
-/// each is renumbered and weighted.
+/// What `vectorize` gives, for a corpus that comes in batches, to this process and others. It holds one batch
+/// at a time: each is counted by itself and put in scratch files, their sorted vocabularies are merged, and
+/// then each is renumbered and weighted.
 class BatchVectorizer {
  public:
   BatchVectorizer(const TextOptions& options, const Group& group, const Monitor& monitor);
@@ -69,7 +69,7 @@ class BatchVectorizer {
 };
 
 /// Each process gives its own documents, and gets its own rows.
-Dataset vectorize_shared(const Corpus& own, const TextOptions& options, const std::shared_ptr<const Group>& group,
-                         const Monitor& monitor);
+Dataset vectorize_shared(const Corpus& own, const TextOptions& options,
+                         const std::shared_ptr<const Group>& group, const Monitor& monitor);
 
 }  // namespace rankfold

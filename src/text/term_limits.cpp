@@ -41,10 +41,11 @@ FrequencyFilter::FrequencyFilter(const TermLimits& limits, Index documents)
       most_(in_documents(limits.most_documents, documents, 1e-12)) {
   if (fewest_ <= most_) return;
   // The first part is scikit-learn's message.
-  throw Error(ErrorKind::invalid_argument,
-              fmt::format("--max-df corresponds to < documents than --min-df: a term would have to be in at least "
-                          "{:g} and at most {:g} of the {} documents",
-                          fewest_, most_, documents));
+  throw Error(
+      ErrorKind::invalid_argument,
+      fmt::format("--max-df corresponds to < documents than --min-df: a term would have to be in at least "
+                  "{:g} and at most {:g} of the {} documents",
+                  fewest_, most_, documents));
 }
 
 bool FrequencyFilter::admits(double documents) {
@@ -58,7 +59,8 @@ bool FrequencyFilter::admits(double documents) {
 void FrequencyFilter::require_some() const {
   if (has_admitted_) return;
   throw Error(ErrorKind::invalid_input,
-              fmt::format("After pruning, no terms remain: --min-df removed {} and --max-df {}", too_rare_, too_common_));
+              fmt::format("After pruning, no terms remain: --min-df removed {} and --max-df {}", too_rare_,
+                          too_common_));
 }
 
 Dataset limit_terms(const Dataset& counts, const TermLimits& limits) {
@@ -77,10 +79,12 @@ Dataset limit_terms(const Dataset& counts, const TermLimits& limits) {
     places[kept[place]] = place;
     terms->vocabulary.push_back(counts.terms->vocabulary[kept[place]]);
   }
-  return {counts.matrix.map_rows(std::ssize(kept), [&](const HostMatrix& rows) {
-            return HostMatrix(with_columns_moved(rows.view(), places, std::ssize(kept)));
-          }),
-          terms, counts.document_ids};
+  return {
+      counts.matrix.map_rows(std::ssize(kept),
+                             [&](const HostMatrix& rows) {
+                               return HostMatrix(with_columns_moved(rows.view(), places, std::ssize(kept)));
+                             }),
+      terms, counts.document_ids};
 }
 
 }  // namespace rankfold

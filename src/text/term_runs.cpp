@@ -39,7 +39,8 @@ class RunReader {
     if (buffer_.size() - place_ < bytes) {
       buffer_.erase(0, std::exchange(place_, 0));
       const std::size_t kept = buffer_.size();
-      const Index more = std::min(unread_.size(), std::max(buffer_bytes_, static_cast<Index>(bytes)) - std::ssize(buffer_));
+      const Index more =
+          std::min(unread_.size(), std::max(buffer_bytes_, static_cast<Index>(bytes)) - std::ssize(buffer_));
       buffer_.resize(kept + more);
       file_.read_at(unread_.begin, std::as_writable_bytes(std::span(buffer_).subspan(kept)));
       unread_.begin += more;
@@ -93,7 +94,8 @@ void merge_runs(ScratchFile& file, const std::vector<Range>& runs, const MergeVi
       if (holders.empty() || holders.back() != run) holders.push_back(run);
       if (readers[run].advance()) waiting.push(run);
     }
-    if (!forms.empty()) merged.form = std::ranges::max_element(forms, {}, &decltype(forms)::value_type::second)->first;
+    if (!forms.empty())
+      merged.form = std::ranges::max_element(forms, {}, &decltype(forms)::value_type::second)->first;
     visit(merged, holders);
   }
 }

@@ -12,6 +12,7 @@
 namespace rankfold {
 namespace {
 
+constexpr UChar32 kTatweel = 0x640;
 constexpr UChar32 kZeroWidthSpace = 0x200B;
 /// No unspaced script has a character below this one.
 constexpr UChar32 kFirstThai = 0xE00;
@@ -21,9 +22,11 @@ void check(UErrorCode status) {
     throw Error(ErrorKind::internal, fmt::format("ICU failed: {}", u_errorName(status)));
 }
 
-/// Soft hyphens, joiners, direction marks and the like, which do not end a word.
+/// Soft hyphens, joiners, direction marks and the like, which do not end a word. Arabic's tatweel only
+/// stretches one.
 bool is_invisible(UChar32 c) {
-  return c != kZeroWidthSpace && u_hasBinaryProperty(c, UCHAR_DEFAULT_IGNORABLE_CODE_POINT) != 0;
+  return c == kTatweel ||
+         (c != kZeroWidthSpace && u_hasBinaryProperty(c, UCHAR_DEFAULT_IGNORABLE_CODE_POINT) != 0);
 }
 
 bool starts_word(UChar32 c) { return c == '_' || (U_GET_GC_MASK(c) & (U_GC_L_MASK | U_GC_N_MASK)) != 0; }
@@ -63,6 +66,21 @@ icu::UnicodeString normal_form(const icu::UnicodeString& text, const icu::Normal
   check(status);
   icu::UnicodeString result = normalizer->normalize(text, status);
   check(status);
+  return result;
+}
+
+icu::UnicodeString without_accents(const icu::UnicodeString& text) {
+  // Letters of their own in Cyrillic alphabets, which stemmers must see.
+  constexpr std::u16string_view kLetters = u"\u0439\u045E\u0457";
+  const icu::UnicodeString composed = normal_form(text, icu::Normalizer2::getNFCInstance);
+  icu::UnicodeString result;
+  for (std::int32_t start = 0, at = 0; at <= composed.length(); ++at) {
+    if (at < composed.length() && kLetters.find(composed[at]) == std::u16string_view::npos) continue;
+    result += without(normal_form(composed.tempSubStringBetween(start, at), icu::Normalizer2::getNFDInstance),
+                      is_accent);
+    result.append(composed, at, 1);
+    start = at + 1;
+  }
   return result;
 }
 
@@ -115,7 +133,7 @@ class UnicodeWords::Splitter {
     visible.toLower(icu::Locale::getRoot());
     // Lower-casing İ leaves a second dot on the i, which no one types.
     visible.findAndReplace(u"i\u0307", u"i");
-    if (strip_accents_) visible = without(normal_form(visible, icu::Normalizer2::getNFDInstance), is_accent);
+    if (strip_accents_) visible = without_accents(visible);
     return normal_form(visible, icu::Normalizer2::getNFCInstance);
   }
 

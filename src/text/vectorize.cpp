@@ -60,7 +60,9 @@ Dataset vectorize_like(const std::shared_ptr<const TermLabels>& training, const 
   }
   static const TextRules kSingleWords;
   const TermCounts counts = count_terms(corpus, training->text ? *training->text : kSingleWords, monitor);
-  return {warn_if_empty(apply_weights(training->weights, in_known_columns(counts.matrix.view(), counts.vocabulary, *training)), monitor),
+  return {warn_if_empty(apply_weights(training->weights,
+                                      in_known_columns(counts.matrix.view(), counts.vocabulary, *training)),
+                        monitor),
           training, std::make_shared<StringList>(corpus.ids)};
 }
 
@@ -78,7 +80,8 @@ Dataset conform_to(const std::shared_ptr<const TermLabels>& training, Index colu
     const auto move_columns = [&](const HostMatrix& rows) {
       return HostMatrix(in_known_columns(rows.view(), own.vocabulary, *training));
     };
-    if (own.vocabulary.bytes() != training->vocabulary.bytes()) matrix = matrix.map_rows(columns, move_columns);
+    if (own.vocabulary.bytes() != training->vocabulary.bytes())
+      matrix = matrix.map_rows(columns, move_columns);
     matrix = warn_if_empty(matrix, monitor);
   } else if (matrix.cols() != columns) {
     throw Error(ErrorKind::invalid_input,

@@ -18,7 +18,8 @@ template <class Counts>
 std::vector<TermStatistics> statistics_of(const Counts& counts, bool with_totals, bool with_logarithms) {
   std::vector<TermStatistics> terms;
   const auto fill = [&](double TermStatistics::*sum, const auto& part) {
-    const std::vector<double> sums = sum_by_column(counts, [&](Index /*term*/, double count) { return part(count); });
+    const std::vector<double> sums =
+        sum_by_column(counts, [&](Index /*term*/, double count) { return part(count); });
     terms.resize(sums.size());
     for (std::size_t term = 0; term < sums.size(); ++term) terms[term].*sum = sums[term];
   };
@@ -42,7 +43,8 @@ template <class Counts>
 TermWeights weights_from(Weighting weighting, const Counts& counts, Index documents) {
   if (!has_factors(weighting)) return {weighting};
   const bool is_entropy = weighting == Weighting::log_entropy;
-  const std::vector<TermStatistics> terms = statistics_of(counts, is_entropy || weighting == Weighting::bm25, is_entropy);
+  const std::vector<TermStatistics> terms =
+      statistics_of(counts, is_entropy || weighting == Weighting::bm25, is_entropy);
   TermWeights weights{weighting, factors_of(terms, std::bind_front(term_factor, weighting, documents))};
   if (weighting != Weighting::bm25) return weights;
   for (const TermStatistics& term : terms) weights.mean_length += term.total;
@@ -122,7 +124,9 @@ std::vector<TermStatistics> term_statistics(Weighting weighting, const CsrView<d
   return statistics_of(counts, true, weighting == Weighting::log_entropy);
 }
 
-bool has_factors(Weighting weighting) { return weighting != Weighting::count && weighting != Weighting::binary; }
+bool has_factors(Weighting weighting) {
+  return weighting != Weighting::count && weighting != Weighting::binary;
+}
 
 double term_factor(Weighting weighting, Index documents, const TermStatistics& term) {
   const auto n = static_cast<double>(documents);
@@ -179,7 +183,8 @@ bool has_only_whole_numbers(const HostMatrix& matrix) {
   bool whole = true;
   matrix.visit_pieces([&](const AnyMatrixView& piece, Range /*rows*/) {
     const auto check = [](const auto& view) {
-      return std::all_of(view.values, view.values + view.nonzeros(), [](auto value) { return value == std::floor(value); });
+      return std::all_of(view.values, view.values + view.nonzeros(),
+                         [](auto value) { return value == std::floor(value); });
     };
     whole = whole && std::visit(check, piece);
   });

@@ -57,14 +57,15 @@ double agreement(const Model& first, const Model& second) {
 
 Choice choose_k(Device& device, const HostMatrix& matrix, Index low, Index high, std::uint64_t seed,
                 const Monitor& monitor) {
-  if (low < 1 || high <= low) {
+  if (low < 1 || (high != 0 && high <= low)) {
     throw Error(ErrorKind::invalid_argument,
                 fmt::format("--range is {}:{}, but it must be LOW:HIGH with 1 <= LOW < HIGH", low, high));
   }
   matrix.require_non_negative("choose-k");
   if (matrix.largest_magnitude() == 0)
     throw Error(ErrorKind::invalid_input, "the matrix is all zeros, so it has no topics");
-  const std::array<Dataset, 2> halves = balanced_halves(matrix.as_sparse(), high, seed);
+  const std::array<Dataset, 2> halves = balanced_halves(matrix.as_sparse(), std::max(high, low + 1), seed);
+  if (high == 0) high = std::min(std::max(kUsualHighestK, low + 1), shape_of(halves[0].matrix).shorter());
   double total = 0;
   for (const Dataset& half : halves)
     total += half.matrix.scaled_squared_norm() / std::pow(half.matrix.scale(), 2);

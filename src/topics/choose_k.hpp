@@ -7,6 +7,9 @@
 
 namespace rankfold {
 
+/// What a `high` of 0 stands for, if the corpus is large enough.
+inline constexpr Index kUsualHighestK = 30;
+
 /// Fits NMF to two random halves of the documents at each k from `low` to `high`, and tests each on the
 /// other.
 Choice choose_k(Device& device, const HostMatrix& matrix, Index low, Index high, std::uint64_t seed,

@@ -74,7 +74,10 @@ std::vector<double> topic_coherence(const Model& model, const HostMatrix& matrix
     std::vector<std::vector<PairCounts>> parts(task_count(MatrixPart{piece}.nonzeros(), kElementGrain));
     parallel_for(std::ssize(parts), [&](Index task) {
       parts[task] = std::visit(
-          [&](const auto& x) { return count_pairs(x, row_share(x, task, std::ssize(parts)), index, model.rank); }, piece);
+          [&](const auto& x) {
+            return count_pairs(x, row_share(x, task, std::ssize(parts)), index, model.rank);
+          },
+          piece);
     });
     for (const std::vector<PairCounts>& part : parts) {
       for (Index row = 0; row < together.rows(); ++row) {

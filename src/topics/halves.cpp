@@ -64,10 +64,11 @@ std::array<Dataset, 2> balanced_halves(const HostMatrix& matrix, Index topics, s
   Csr<float> common = without_rare_terms(matrix);
   const Index half = matrix.rows() / 2;
   if (const Index most = std::min(half, common.cols); topics > most) {
-    throw Error(ErrorKind::invalid_argument, fmt::format("--range ends at {}, but at most {} topics can be "
-                                                         "tested: each half of the corpus has {} documents, "
-                                                         "and {} terms are in {} or more",
-                                                         topics, most, half, common.cols, kFewestDocuments));
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("the corpus is too small for a --range that reaches {}: at most {} topics can be "
+                            "tested, as each half has {} documents, "
+                            "and {} terms are in {} or more",
+                            topics, most, half, common.cols, kFewestDocuments));
   }
   balance(common);
   std::vector<Index> rows(matrix.rows());

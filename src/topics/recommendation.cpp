@@ -9,7 +9,9 @@ namespace {
 
 /// Scores this close to the best differ by chance, and the fewest topics are then the easiest to read.
 constexpr double kAsGood = 0.995;
-constexpr double kClose = 0.97;
+/// Another split of the documents moves a score by about this much.
+constexpr double kClose = 0.93;
+constexpr double kChanceCoherence = 0.005;
 constexpr double kUnstable = 0.5;
 
 double predicted(const Choice& choice, Index at) { return std::max(1 - choice.held_out_error[at], 0.0); }
@@ -22,11 +24,11 @@ std::string beyond(const Choice& choice, Index at) {
       sum += value_at(later) - value_at(at);
     return sum / static_cast<double>(std::ssize(choice.score) - at - 1);
   };
-  const double gain = 100 * change([&](Index i) { return predicted(choice, i); }) / predicted(choice, at);
+  const double gain = 1 + change([&](Index i) { return predicted(choice, i); }) / predicted(choice, at);
   return fmt::format(
-      " On average, a larger k predicts {:.1f}% {}, and changes stability by {:+.2f} "
+      " On average, a larger k predicts {:.2f} times as much, and changes stability by {:+.2f} "
       "and coherence by {:+.3f}.",
-      std::abs(gain), gain < 0 ? "less" : "more", change([&](Index i) { return choice.stability[i]; }),
+      gain, change([&](Index i) { return choice.stability[i]; }),
       change([&](Index i) { return choice.coherence[i]; }));
 }
 
@@ -43,14 +45,15 @@ std::string reason_for(const Choice& choice, Index at) {
   for (Index other = 0; other < std::ssize(choice.score); ++other) {
     if (other != at && choice.score[other] >= kClose) rivals.push_back(choice.low + other);
   }
-  text += rivals.empty() ? " No other k comes close."
-                         : fmt::format(" Nearly as good: k = {}.", fmt::join(rivals, ", "));
+  if (!rivals.empty()) text += fmt::format(" Nearly as good: k = {}.", fmt::join(rivals, ", "));
   const bool is_last = at + 1 == std::ssize(choice.score);
   if (!is_last) text += beyond(choice, at);
   if (is_last || (at == 0 && choice.low > 2)) text += " It is at the end of the range, so try a wider one.";
   if (choice.stability[at] < kUnstable)
     text += " The halves disagree on most topics, so the evidence is weak.";
-  return text;
+  if (std::abs(choice.coherence[at]) < kChanceCoherence)
+    text += " A topic's terms occur together no more than by chance, so there may be no topics.";
+  return text + " Another --seed splits the documents anew, and shows how firm the choice is.";
 }
 
 }  // namespace

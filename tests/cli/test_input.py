@@ -127,6 +127,7 @@ def test_newsgroups(expect_matrix, data_dir, name):
         ("usual-name.csv", table(["title", "Review Body"], *(["x", text] for text in TEXTS)).encode()),
         ("only-words.csv", table(["day", "opinion"], *(["1/2/2024", text] for text in TEXTS)).encode()),
         ("from-r.csv", table(["", "text"], *(["1", text or "NA"] for text in TEXTS)).encode()),
+        ("russian-column.csv", table(["Отзыв"], *([text] for text in TEXTS)).encode()),
         ("a.csv.zip", zipped({"a.csv": table(["text", "n"], *([text, 1] for text in TEXTS))})),
     ],
     ids=short_id,
@@ -148,6 +149,7 @@ def test_files(expect_matrix, tmp_path, name, content):
         ("sep.csv", "sep=:\r\n" + rows(delimiter=":")),
         ("header.csv", rows(" ID ,Text\u00a0")),
         ("title.csv", "Customer review,\r\n,\r\n" + rows("id,body")),
+        ("dated-title.csv", "Customer Reviews, 2024\n\n" + rows("id,body")),
         ("wide-title.csv", "Exported on May 1, 2024, by me\n\n" + rows()),
         ("title-semicolons.csv", "Cats, rockets\n" + rows(delimiter=";")),
         ("empty-rows.csv", "\n,\n" + rows(lineterminator="\r\n,\r\n \r\n")),
@@ -202,6 +204,24 @@ def test_rows_of_units_and_totals_are_pointed_out(rankfold, tmp_path):
     warnings = rankfold.run("vectorize", tmp_path / "a.csv").stderr
     assert "line 2: this looks like a row of units" in warnings
     assert "line 4: this looks like a row of totals" in warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "warning"),
+    [
+        ("a.tsv", 'n\ttext\n1\t"cats\n2\trockets"\n', "line 2: the quoted text that begins here"),
+        ("a.csv", "text,n\ncats,1\n,\nrockets,3\n", "line 3: rows with only empty cells"),
+    ],
+)
+def test_doubtful_rows_are_pointed_out(rankfold, tmp_path, name, content, warning):
+    (tmp_path / name).write_text(content)
+    assert warning in rankfold.run("vectorize", tmp_path / name).stderr
+
+
+def test_the_byte_order_is_not_guessed(rankfold, expect_matrix, tmp_path):
+    (tmp_path / "a.txt").write_bytes(LINES.encode("utf-16le"))
+    assert "utf-16le" in rankfold.error("vectorize", tmp_path / "a.txt", "--encoding", "utf-16")
+    expect_matrix(tmp_path / "a.txt", "--encoding", "utf-16le")
 
 
 def test_a_spreadsheets_unicode_text_with_a_huge_cell(rankfold, expect_matrix, tmp_path):
@@ -369,6 +389,7 @@ def test_the_stop_words_are_scikit_learns():
             b"Reviews\nname,answer\nAl,cats\n",
             'line 2: no obvious text column among ["name", "answer"]',
         ),
+        ("a.csv", b"document,opinion\na.pdf,cats nap\nb.pdf,rockets fly\n", "no obvious text column"),
         ("a.csv", b"1,cats nap\n2,rockets fly\n", 'no obvious text column among ["1", "cats nap"]'),
         ("a.csv", b'id,text\n1,"ok\nok"\n2,cats, rockets\n', "a.csv, line 4: the row has 3 cells"),
         ("a.csv", b"id,text\n1,cats, rockets\n2,cats, orbit\n", "line 2: the row has 3 cells"),

@@ -74,6 +74,11 @@ def test_accents_go_but_marks_that_spell_a_word_stay(counted, lines):
     assert found == {"resume": [2], "елка": [1], "كتب": [1], "हिन्दी": [1], "ガス": [1], "한글": [1]}
 
 
+def test_letters_keep_their_marks_and_stretched_words_are_plain(counted):
+    assert list(counted(["мой мои їжак"], "--strip-accents")) == ["мои", "мой", "їжак"]
+    assert counted(["كتـــاب كتاب"]) == {"كتاب": [2]}
+
+
 def test_document_limits(counted):
     texts = [
         f"all {'seven' * (i < 7)} {'six' * (i < 6)} {'many' * (i < 29)} {'more' * (i < 30)} x{i}"

@@ -118,7 +118,7 @@ def test_a_damaged_model(rankfold, model, posts, tmp_path, damage, cause):
     assert cause in rankfold.error("transform", model, posts, "-o", tmp_path / "w.csv")
 
 
-@pytest.mark.parametrize("name", ["svd-version-1.npz", "nmf-version-1.npz"])
+@pytest.mark.parametrize("name", ["svd-version-1.npz", "nmf-version-1.npz", "stems-version-1.npz"])
 def test_models_of_format_version_1_open(rankfold, posts, tmp_path, name):
     fixture = Path(__file__).parent / "fixtures" / name
     rankfold.json("transform", fixture, posts, "-o", tmp_path / "w.npy")

@@ -32,4 +32,4 @@ def test_the_tutorial_and_the_reference_run(rankfold, data_dir, tmp_path, monkey
             assert " ".join(line.split()) in " ".join(done.stdout.split()), command
 
     exec(*blocks("topics.md", "python"), {})
-    assert "Beauchaine" in Path("posts.html").read_text()
+    assert "bobbe" in Path("posts.html").read_text()

@@ -18,3 +18,13 @@ target_link_libraries(rankfold_cuda_on_host PRIVATE cuda_host OpenMP::OpenMP_CXX
 target_link_options(rankfold_cuda_on_host PRIVATE LINKER:--no-undefined)
 # Away from lib/, so that nothing that ships can pick them up.
 set_target_properties(cuda_host rankfold_cuda_on_host PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/harness)
+
+# The module finds it by its soname, once a test program has linked it.
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(NCCL_INCLUDE_DIR)
+  add_library(nccl_on_host SHARED nccl.cpp)
+  target_include_directories(nccl_on_host SYSTEM PUBLIC ${NCCL_INCLUDE_DIR})
+  target_link_libraries(nccl_on_host PUBLIC cuda_host)
+  set_target_properties(nccl_on_host PROPERTIES OUTPUT_NAME nccl SOVERSION 2
+                                                LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/harness)
+endif()

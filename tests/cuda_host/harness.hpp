@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <stdexcept>
 
 #pragma GCC visibility push(default)
@@ -24,6 +25,7 @@ struct Counters {
   std::int64_t largest_transfer = 0;
   std::int64_t sparse_products = 0;
   std::int64_t waits_between_streams = 0;
+  std::int64_t communicators = 0;
 };
 
 struct State {
@@ -35,6 +37,8 @@ struct State {
   int current_device = 0;
   /// Of the legacy default stream, which is only ever the caller's.
   std::int64_t waits_for_default_stream = 0;
+  /// What NCCL's all-reduce does for a rank. Without it, NCCL refuses to join them.
+  std::function<void(int rank, std::span<double> values)> all_reduce;
   Counters counters;
 };
 

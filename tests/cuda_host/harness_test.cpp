@@ -125,25 +125,60 @@ TEST_F(Harness, AMatrixOnTheGpuNeverCrossesTheBus) {
   EXPECT_LT(state().counters.uploaded_bytes, 0.5 * array_bytes);
 }
 
-TEST_F(Harness, RunningOutOfMemoryNamesAboutTheSizeNeeded) {
-  svd();
-  const auto peak = static_cast<double>(state().counters.peak_bytes);
+TEST_F(Harness, WhatDoesNotFitStreamsByItself) {
+  data_ = to_dataset(text_like(700, 600, 0.9, 1));
+  const SvdRequest request{{.rank = 1, .solver = SvdSolver::lanczos, .block_width = 2}, Precision::float32};
+  const double expected = fit_svd(*device_, data_, request, {}).singular_values[0];
+  const Counters resident = state().counters;
+  EXPECT_EQ(resident.waits_between_streams, 0);
+
+  const Index both_sides = 2 * 8 * data_.matrix.nonzeros();
+  state() = {.capacity = resident.peak_bytes - both_sides * 3 / 4};
+  PhaseLog passes("SVD pass");
+  EXPECT_NEAR(fit_svd(*device_, data_, request, passes.monitor()).singular_values[0], expected,
+              1e-5 * expected);
+  EXPECT_GT(state().counters.waits_between_streams, 0);
+  // Some panels stay, and the others cross the bus once in a pass.
+  const Index per_pass = passes.reports[1].uploaded_bytes - passes.reports[0].uploaded_bytes;
+  EXPECT_GT(per_pass, both_sides / 4);
+  EXPECT_LT(per_pass, both_sides);
+}
+
+TEST_F(Harness, RunningOutOfMemoryNamesTheSizeNeeded) {
   state().capacity = 100 << 10;
   const std::string message = error_of([&] { svd(); }, ErrorKind::out_of_memory);
   EXPECT_THAT(message, AllOf(HasSubstr("out of memory"), HasSubstr("100.0 KiB is free")));
   double mebibytes = 0;
   ASSERT_EQ(std::sscanf(message.c_str() + message.find("needs"), "needs about %lf MiB", &mebibytes), 1)
       << message;
-  EXPECT_NEAR(mebibytes * (1 << 20), peak, 0.1 * peak);
+  state() = {.capacity = static_cast<Index>(1.2 * mebibytes * (1 << 20))};
+  EXPECT_TRUE(svd().converged);
 }
 
 TEST_F(Harness, AnyAllocationMayFailWithoutALeak) {
   data_ = to_dataset(text_like(20, 30, 0.3, 1));
-  nmf();
+  const double error = nmf().error;
   for (Index failing = state().counters.allocations; failing > 0; --failing) {
     state() = {.failing_allocation = failing};
-    EXPECT_THAT(error_of([&] { nmf(); }, ErrorKind::out_of_memory), HasSubstr("needs another"));
+    try {
+      // If the scratch memory is refused, it goes on in panels.
+      EXPECT_NEAR(nmf().error, error, 1e-4);
+    } catch (const Error& failure) {
+      EXPECT_THAT(failure.what(), HasSubstr("needs another"));
+    }
     ASSERT_EQ(state().counters.bytes_in_use, 0);
+  }
+}
+
+TEST_F(Harness, TheOtherTuningsGiveTheSameValues) {
+  data_ = to_dataset(text_like(60, 90, 0.5, 1));
+  const double expected = svd().singular_values[3];
+  for (const auto& [name, value] :
+       {std::pair{"RANKFOLD_CUDA_STAGING", "4K"}, std::pair{"RANKFOLD_CUDA_SPMM", "own"}}) {
+    setenv(name, value, 1);
+    device_ = open_test_device("cuda_on_host");
+    unsetenv(name);
+    EXPECT_NEAR(svd().singular_values[3], expected, 1e-5 * expected) << name;
   }
 }
 

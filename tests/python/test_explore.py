@@ -73,6 +73,8 @@ def test_only_a_fitted_estimator_shows_a_report(vectorized):
     [
         (lambda fit, x: fit.to_model(["a", "b"]), "2 terms for"),
         (lambda fit, x: fit.to_model(X=x[:, :3]), "3 columns"),
+        (lambda fit, x: fit.to_model(X=x[:3]), "had 5 rows"),
+        (lambda fit, x: choose_k(TEXTS), "takes a matrix"),
         (lambda fit, x: fit.to_model().report(TEXTS[:2]), "it has 2 documents"),
         (lambda fit, x: fit.to_model().report(groups=[]), "0 groups for 5 documents"),
         (lambda fit, x: fit.to_model().similar("cats"), "no vocabulary"),
@@ -91,7 +93,10 @@ def test_choose_k_is_the_command_lines(rankfold, data_dir):
     texts = [json.loads(line)["text"] for line in corpus.read_text().splitlines()]
     ours = choose_k(TfidfVectorizer(stop_words="english").fit_transform(texts), 2, 6, random_state=3)
     theirs = rankfold.json("choose-k", corpus, "--range", "2:6", "--seed", 3)
-    assert (ours.recommended, ours.reason) == (theirs["recommended"], theirs["reason"])
+    assert (ours.recommended, ours.reason) == (
+        theirs["recommended"],
+        theirs["reason"].replace("--seed", "random_state"),
+    )
     for name in ("k", "held_out_error", "coherence", "stability", "score"):
         np.testing.assert_allclose(
             getattr(ours, name), [row[name] for row in theirs["candidates"]], rtol=1e-5

@@ -109,6 +109,13 @@ def test_given_words_are_not_split():
     ]
 
 
+def test_given_words_are_normalised_like_the_text():
+    assert list(rf.CountVectorizer(stop_words=["e\u0301te\u0301"]).fit(["été hiver"]).vocabulary_) == [
+        "hiver"
+    ]
+    assert rf.CountVectorizer(vocabulary=["e\u0301te\u0301"]).transform(["été"]).sum() == 1
+
+
 def test_where_scikit_learn_is_wrong():
     assert list(rf.CountVectorizer().fit(["हिन्दी भाषा"]).vocabulary_) == ["भाषा", "हिन्दी"]
     texts = [" ".join(["seven"] * (i < 7) + ["many"] * (i < 29) + ["all"]) for i in range(100)]
@@ -128,6 +135,7 @@ def test_where_scikit_learn_is_wrong():
         ({}, ["ok", np.nan], "np.nan"),
         ({"stop_words": "english"}, ["the"], "empty vocabulary"),
         ({"min_df": 2}, ["aa", "bb"], "min_df removed 2"),
+        ({"analyzer": lambda text: [1]}, ["aa"], "needs strings"),
         ({"device": "cuda"}, ["aa"], "device"),
     ],
 )

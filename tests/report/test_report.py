@@ -189,13 +189,28 @@ def test_marks_follow_the_models_rules(report, tmp_path):
 def test_topics_over_time(visit, report, tmp_path, step, names):
     days = [datetime.date(2020, 1, 1) + datetime.timedelta(i * step) for i in range(40)]
     rows = [f"{'cats purr' if i < 25 else 'rockets orbit'},{day}T10:00" for i, day in enumerate(days)]
-    (tmp_path / "a.csv").write_text("\n".join(["text,When", *rows, "cats purr,NA"]))
+    (tmp_path / "a.csv").write_text("\n".join(["text,When", *rows, "cats purr,NA", "cats purr,unknown"]))
     path = report("nmf", tmp_path / "a.csv", "-k", 2, "--group-field", "when")
     periods = data_of(path)["groups"]["rows"]
     assert [period["name"] for period in periods[:2]] == names
     assert periods[0]["mean"] + periods[-1]["mean"] == pytest.approx([1, 0, 0, 1], abs=1e-6)
     assert sum(period["documents"] for period in periods) == 40
     expect(visit(path).locator("#topic figcaption")).to_contain_text(periods[-1]["name"])
+
+
+def test_numbered_groups_are_in_numerical_order(report, tmp_path):
+    records = [{"text": "cats purr", "grade": grade} for grade in (10, 9, 100, 9)]
+    path = report("nmf", write_records(tmp_path / "a.jsonl", records), "-k", 1, "--group-field", "grade")
+    assert [group["name"] for group in data_of(path)["groups"]["rows"]] == ["9", "10", "100"]
+
+
+def test_a_corpus_in_another_order_is_pointed_out(rankfold, tmp_path):
+    texts = [" ".join(f"{word}{i}" for i in range(60)) for word in ["cat"] * 9 + ["rocket"] * 9]
+    (tmp_path / "a.txt").write_text("\n".join(texts))
+    rankfold.json("nmf", "a.txt", "-k", 2, "-o", "model.npz", cwd=tmp_path)
+    (tmp_path / "a.txt").write_text("\n".join(texts[::-1]))
+    done = rankfold.run("report", "model.npz", "--corpus", "a.txt", "-o", "a.html", cwd=tmp_path)
+    assert "in the same order" in done.stderr
 
 
 def test_many_topics_and_awkward_text_stay_small(visit, report, tmp_path):

@@ -40,7 +40,7 @@ function settingsCard() {
   return card("settings", "Settings and accuracy", facts("settings", [
     ["Method", joined(...method)],
     ["Weights", settings.weighting ?? "as given"],
-    text && ["Terms", joined(counted(text.stop_words, "stop word"),
+    text && ["Terms", joined(`${counted(text.stop_words, "stop word")} left out`,
       text.ngrams[1] > 1 && `${text.ngrams.join(" to ")} words`, text.stem && `${text.stem} stems`)],
     ["Solver", joined(settings.solver, settings.device, settings.precision, `seed ${settings.seed}`)],
     ["Tolerance", number(settings.tolerance)],

@@ -178,7 +178,7 @@ function groupsCard() {
   const largest = Math.max(...rows.map(({ mean }) => Math.max(...mean.map(Math.abs)))) || 1;
   const cell = (value) => {
     const strength = Math.abs(value) / largest;
-    const text = isSvd ? signed(value) : (100 * value).toFixed(0);
+    const text = isSvd ? signed(value) : (100 * value).toFixed(largest < 0.1 ? 1 : 0);
     return html("td", { class: `${value < 0 ? "negative" : ""} ${strength > 0.6 ? "strong" : ""}`, title: text,
       style: `--strength:${Math.round(100 * strength)}%` }, rows.length <= 41 && strength >= 0.08 && text);
   };

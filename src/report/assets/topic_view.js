@@ -36,7 +36,7 @@ function documentList({ documents }) {
 }
 
 function groupView(topic) {
-  const format = isSvd ? signed : (value) => `${number(100 * value, 2)}%`;
+  const format = isSvd ? signed : (value) => `${number(Math.round(1e4 * value) / 100, 2)}%`;
   const { dated, rows } = data.groups;
   if (dated) {
     const xs = rows.flatMap(({ documents }, at) => (documents > 0 ? [at] : []));
@@ -69,6 +69,8 @@ function topicView() {
     const documents = (at) => [html("h3", {}, "Top documents"), documentList(poles[at])];
     const groups = data.groups && groupView(selection.topic);
     const pole = (at) => html("div", { class: at ? "opposite" : "" }, termsHeading(at ? "Negative pole" : "Positive pole"), charts[at], documents(at));
+    // The first topic of an SVD often has only one pole.
+    const hasTwoPoles = isSvd && poles[1].terms.length + poles[1].documents.length > 0;
     view.setAttribute("style", isSvd ? "" : hueOf(selection.topic));
     replace(view,
       html("h2", {}, badge(selection.topic), html("span", {}, theirs(termsOf(selection.topic, 4).join(" · ")),
@@ -76,17 +78,17 @@ function topicView() {
       facts("measures", [
         isSvd && ["singular value", number(sigma)],
         [isSvd ? "of the energy" : "of the corpus", percent(share)],
-        ["documents have it as their main topic", whole(leads)],
+        [leads === 1 ? "document has it as its main topic" : "documents have it as their main topic", whole(leads)],
         coherence !== undefined && ["coherence (NPMI)", signed(coherence)],
         stability !== undefined && ["stability", signed(stability)],
       ]),
       notices(selection.topic),
-      isSvd
+      hasTwoPoles
         ? [sliderRow, html("div", { class: "columns" }, pole(0), pole(1)), groups]
         : html("div", { class: "columns uneven" },
           html("div", {}, termsHeading("Terms"), sliderRow, charts[0], groups), html("div", {}, documents(0))),
       !data.quotes && hint("Give the report its corpus to read the documents here: --corpus on the command line, or texts= in Python."),
-      !data.settings.named && hint("The terms are column numbers. Name them with --vocabulary, or to_model(terms) in Python."));
+      !data.settings.named && hint("The terms are column numbers. To name them, fit with --vocabulary, or use to_model(terms) in Python."));
     drawTerms();
   }
 
