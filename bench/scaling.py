@@ -104,9 +104,7 @@ def main() -> None:
             show("weight", run("vectorize", shards, "--weight", given.weight, "-o", Path(folder, "w.shards")))
             shards = Path(folder, "w.shards")
         mebibytes = sum(file.stat().st_size for file in shards.iterdir()) / 2**20
-        print(
-            f"{size['documents']} x {size['terms']}, {size['nonzeros']} nonzeros, {mebibytes:.0f} MiB"
-        )
+        print(f"{size['documents']} x {size['terms']}, {size['nonzeros']} nonzeros, {mebibytes:.0f} MiB")
         for kind in given.tasks:
             job = (kind, shards, "-k", given.k)
             result = best(kind, *job)

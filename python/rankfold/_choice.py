@@ -23,7 +23,7 @@ class Choice:
         info = c.ChoiceInfo(sizeof(c.ChoiceInfo))
         check(function("choice_get_info")(handle, byref(info)))
         self.recommended: int = info.recommended
-        self.reason: str = info.reason.decode().replace("--seed", "random_state")
+        self.reason: str = info.reason.decode()
         self.k = np.arange(info.low, info.high + 1)
 
         def scores(address: int) -> NDArray[np.float64]:

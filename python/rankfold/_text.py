@@ -195,7 +195,7 @@ class CountVectorizer(text.CountVectorizer):
         """scikit-learn's tokenizer would split words that the library's keeps."""
         if stop_words and self._is_plain() and (foreign := [w for w in stop_words if not str(w).isascii()]):
             whole = _whole_tokens(foreign)
-            stop_words = {word for word in stop_words if normalize("NFC", word) not in whole}
+            stop_words = {word for word in stop_words if normalize("NFC", str(word)) not in whole}
         return super()._check_stop_words_consistency(stop_words, *steps)
 
     def _rules(self) -> _Rules | None:
@@ -226,7 +226,7 @@ class CountVectorizer(text.CountVectorizer):
                 sizeof(c.TermLimits), self.min_df, self.max_df, *shares, self.max_features or 0
             )
             counts = context().create("matrix", "matrix_limit_terms", counts, byref(limits))
-        vars(self).pop("vocabulary_", None)
+        self.__dict__.pop("vocabulary_", None)
         self._terms = counts.term_bytes()
         self._term_count = self._terms.count(0)
         return counts

@@ -32,10 +32,17 @@ struct rankfold_vocabulary {
 namespace rankfold::capi {
 
 /// Turns whatever `body` throws into a status and this thread's message.
-rankfold_status guard(const std::function<void()>& body) noexcept;
+rankfold_status run_guarded(const std::function<void()>& body) noexcept;
 
 /// The same, under the context's limits, with its callbacks, and together with its group.
-rankfold_status guard(rankfold_context* context, const std::function<void(const Monitor&)>& body) noexcept;
+rankfold_status run_guarded(rankfold_context* context,
+                            const std::function<void(const Monitor&)>& body) noexcept;
+
+/// Both by reference, because a copy of the body could fail to allocate before anything catches that.
+rankfold_status guard(const auto& body) noexcept { return run_guarded(std::cref(body)); }
+rankfold_status guard(rankfold_context* context, const auto& body) noexcept {
+  return run_guarded(context, std::cref(body));
+}
 
 template <class T>
 T* require(T* pointer, const char* name) {

@@ -55,7 +55,7 @@ std::shared_ptr<const Group> group_of(const rankfold_group* table) {
 
 }  // namespace
 
-rankfold_status guard(const std::function<void()>& body) noexcept {
+rankfold_status run_guarded(const std::function<void()>& body) noexcept {
   try {
     body();
     return RANKFOLD_OK;
@@ -70,7 +70,8 @@ rankfold_status guard(const std::function<void()>& body) noexcept {
   }
 }
 
-rankfold_status guard(rankfold_context* context, const std::function<void(const Monitor&)>& body) noexcept {
+rankfold_status run_guarded(rankfold_context* context,
+                            const std::function<void(const Monitor&)>& body) noexcept {
   return guard([&] {
     const rankfold_context_options& options = require(context, "context")->options;
     const ThreadLimit threads(options.threads);

@@ -53,7 +53,7 @@ std::string reason_for(const Choice& choice, Index at) {
     text += " The halves disagree on most topics, so the evidence is weak.";
   if (std::abs(choice.coherence[at]) < kChanceCoherence)
     text += " A topic's terms occur together no more than by chance, so there may be no topics.";
-  return text + " Another --seed splits the documents anew, and shows how firm the choice is.";
+  return text + " Another seed splits the documents anew, and shows how firm the choice is.";
 }
 
 }  // namespace

@@ -191,7 +191,9 @@ def test_the_module_beside_the_library_is_loaded(without_module, posts, tmp_path
         pytest.skip("built without the CUDA toolkit")
     module = tmp_path / "lib" / "librankfold_cuda.so"
     module.symlink_to(harness)
-    environment = {**os.environ, "LD_LIBRARY_PATH": str(harness.parent)}
+    # Under "auto" the module is left alone where there is no driver.
+    (tmp_path / "libcuda.so.1").symlink_to(harness.with_name("libcuda_host.so"))
+    environment = {**os.environ, "LD_LIBRARY_PATH": f"{harness.parent}:{tmp_path}"}
     assert (
         without_module.json("nmf", posts, "-k", 2, "--device", "cuda:1", env=environment)["device"]
         == "cuda:1"

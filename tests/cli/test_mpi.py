@@ -42,7 +42,7 @@ def test_more_ranks_than_documents(rankfold, tmp_path, command):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("nmf x.shards -k 1", "row 30"),
+        ("nmf x.shards -k 1", "row 29, column 3"),
         ("svd x.shards -k 1 -o missing/a.npz", "missing"),
         ("svd x.shards -k 99", "99"),
         ("topics a.npz", "use rankfold for the other commands"),

@@ -127,18 +127,21 @@ TEST_F(Harness, AMatrixOnTheGpuNeverCrossesTheBus) {
 
 TEST_F(Harness, WhatDoesNotFitStreamsByItself) {
   data_ = to_dataset(text_like(700, 600, 0.9, 1));
-  const SvdRequest request{{.rank = 1, .solver = SvdSolver::lanczos, .block_width = 2}, Precision::float32};
+  SvdRequest request{{.rank = 1, .solver = SvdSolver::lanczos, .block_width = 2}, Precision::float32};
   const double expected = fit_svd(*device_, data_, request, {}).singular_values[0];
   const Counters resident = state().counters;
   EXPECT_EQ(resident.waits_between_streams, 0);
 
   const Index both_sides = 2 * 8 * data_.matrix.nonzeros();
   state() = {.capacity = resident.peak_bytes - both_sides * 3 / 4};
+  EXPECT_NEAR(fit_svd(*device_, data_, request, {}).singular_values[0], expected, 1e-5 * expected);
+  EXPECT_GT(state().counters.waits_between_streams, 0);
+
+  // Where panels are small beside the card, some stay, and the others cross the bus once in a pass.
+  request.panels.cost = 10000;
   PhaseLog passes("SVD pass");
   EXPECT_NEAR(fit_svd(*device_, data_, request, passes.monitor()).singular_values[0], expected,
               1e-5 * expected);
-  EXPECT_GT(state().counters.waits_between_streams, 0);
-  // Some panels stay, and the others cross the bus once in a pass.
   const Index per_pass = passes.reports[1].uploaded_bytes - passes.reports[0].uploaded_bytes;
   EXPECT_GT(per_pass, both_sides / 4);
   EXPECT_LT(per_pass, both_sides);

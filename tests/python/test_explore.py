@@ -95,7 +95,7 @@ def test_choose_k_is_the_command_lines(rankfold, data_dir):
     theirs = rankfold.json("choose-k", corpus, "--range", "2:6", "--seed", 3)
     assert (ours.recommended, ours.reason) == (
         theirs["recommended"],
-        theirs["reason"].replace("--seed", "random_state"),
+        theirs["reason"],
     )
     for name in ("k", "held_out_error", "coherence", "stability", "score"):
         np.testing.assert_allclose(

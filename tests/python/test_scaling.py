@@ -33,20 +33,19 @@ def test_partial_fit_comes_close_to_a_whole_fit(tfidf):
     assert explained(ours, tfidf) > explained(theirs, tfidf)
 
 
-def test_partial_fit_lowers_the_divergence(tfidf):
+def test_partial_fit_is_close_to_scikit_learns_in_divergence(tfidf):
     def divergence(estimator):
         entries = tfidf.tocoo()
         w, h = estimator.transform(tfidf), estimator.components_
         fitted = np.maximum(np.sum(w[entries.row] * h.T[entries.col], axis=1), 1e-12)
         return entries.data @ (np.log(entries.data / fitted) - 1) + w.sum(axis=0) @ h.sum(axis=1)
 
-    first, *others = batches(tfidf)
-    online = NMF(5, solver="mu", beta_loss="kullback-leibler").partial_fit(first)
-    for batch in others:
-        online.partial_fit(batch)
-    assert divergence(online) < 1.05 * divergence(
-        NMF(5, solver="mu", beta_loss="kullback-leibler").fit(tfidf)
-    )
+    ours = NMF(5, solver="mu", beta_loss="kullback-leibler")
+    theirs = MiniBatchNMF(5, beta_loss="kullback-leibler", random_state=0)
+    for batch in batches(tfidf):
+        ours.partial_fit(batch)
+        theirs.partial_fit(batch)
+    assert divergence(ours) < 1.02 * divergence(theirs)
 
 
 def test_the_past_survives_pickle_and_odd_batches(tfidf):
