@@ -113,6 +113,12 @@ class NMF(Factorization, sklearn.decomposition.NMF):
             self.fit_transform(X, W=W, H=H)
             return self
         self._validate_params()
+        if self.n_components not in (None, "auto", len(self.components_)):
+            refuse(
+                "n_components", self.n_components, f"partial_fit goes on with {len(self.components_)} topics"
+            )
+        if W is not None or H is not None:
+            raise ValueError("W and H are a start, which only the first call of partial_fit takes.")
         X = self._validated(X, reset=False)
         matrix, settings = self._matrix_and_settings(X)
         earlier = _model.rebuild(self._transform_settings() | self._past, self.components_)

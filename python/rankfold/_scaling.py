@@ -8,6 +8,7 @@ import os
 import warnings
 from collections.abc import Callable
 from ctypes import byref
+from numbers import Integral
 from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
@@ -81,6 +82,12 @@ def factorize(
     """
     if kind not in ("svd", "nmf"):
         raise ValueError(f"kind must be 'svd' or 'nmf', not {kind!r}.")
+    if X is None and comm is None:
+        raise ValueError("X may be None only with comm.")
+    if not isinstance(warm_start, _model.Model | None):
+        raise TypeError("warm_start must be a Model, as rankfold.load or an estimator's to_model gives.")
+    if not isinstance(memory, Integral):
+        raise TypeError(f"memory is a number of bytes, not {memory!r}.")
     group = None if comm is None else _group_of(comm)
     context = Context(
         device,

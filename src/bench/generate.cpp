@@ -188,12 +188,14 @@ HostMatrix generate_counts(const CorpusShape& shape, const Monitor& monitor) {
   check_dimensions(shape.documents, shape.terms);
   // Zipf's law would take ever longer to find the terms that a longer document lacks.
   const Index longest = shape.terms / 4;
-  if (shape.nonzeros < shape.documents || shape.nonzeros > shape.documents * longest ||
-      shape.topics > shape.documents) {
-    throw Error(ErrorKind::invalid_argument,
-                fmt::format("{} documents of {} terms can have {} to {} nonzeros, and a topic each at most",
-                            shape.documents, shape.terms, shape.documents, shape.documents * longest));
-  }
+  const auto refuse_if = [](bool is_wrong, const std::string& cause) {
+    if (is_wrong) throw Error(ErrorKind::invalid_argument, cause);
+  };
+  refuse_if(longest == 0, "a generated corpus needs at least 4 terms");
+  refuse_if(shape.nonzeros < shape.documents || shape.nonzeros > shape.documents * longest,
+            fmt::format("{} documents of {} terms can have {} to {} nonzeros", shape.documents, shape.terms,
+                        shape.documents, shape.documents * longest));
+  refuse_if(shape.topics > shape.documents, "--topics may be at most the number of documents");
   require_memory(8 * static_cast<double>(2 * shape.documents + 9 * shape.terms), "the generated matrix");
   const Index bytes = checked_product(shape.nonzeros, kBytes<ColumnIndex> + kBytes<float>);
   const bool in_files = is_large_for_memory(bytes);

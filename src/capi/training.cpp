@@ -10,14 +10,10 @@ namespace rankfold::capi {
 
 rankfold_training training_of(const Model& model, const rankfold_training* given) {
   const rankfold_training training = read_struct(given, {});
-  if (training.corpus != nullptr) require_training_corpus(model, *training.corpus);
-  if (training.matrix != nullptr && training.matrix->matrix.own_rows().size() != model.documents) {
-    throw Error(
-        ErrorKind::invalid_input,
-        fmt::format(
-            "the matrix is not what the model was fitted on: it has {} documents, and the model has {}",
-            training.matrix->matrix.rows(), model.documents));
-  }
+  if (const Corpus* corpus = training.corpus)
+    require_training_documents(model, corpus->source, std::ssize(corpus->texts), corpus->ids);
+  if (const Dataset* data = training.matrix)
+    require_training_documents(model, "the matrix", data->matrix.own_rows().size(), *data->document_ids);
   return training;
 }
 

@@ -167,13 +167,21 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 }
 
 /// Refuses options that would otherwise be ignored, and a result that would replace an input.
+void keep_collective_commands(CLI::App& app, std::string_view wanted) {
+  const auto is_solitary = [](const CLI::App* command) {
+    return !std::set<std::string>{"svd", "nmf", "vectorize"}.contains(command->get_name());
+  };
+  for (CLI::App* command : app.get_subcommands(is_solitary)) {
+    if (command->get_name() == wanted)
+      throw bad_usage("rankfold-mpi runs svd, nmf and vectorize; use rankfold for the other commands");
+    app.remove_subcommand(command);
+  }
+}
+
 void check_combinations(const Arguments& given) {
   const auto refuse_if = [](bool wrong, const char* message) {
     if (wrong) throw bad_usage(message);
   };
-  refuse_if(given.placement.group != nullptr && given.command != Command::svd &&
-                given.command != Command::nmf && given.command != Command::vectorize,
-            "rankfold-mpi runs svd, nmf and vectorize; use rankfold for the other commands");
   refuse_if(given.command == Command::svd && !given.k && !given.energy,
             "-k is required, unless --energy is given");
   refuse_if(given.command == Command::bench && given.input.empty() && given.shape.empty(),
@@ -195,6 +203,12 @@ void check_combinations(const Arguments& given) {
   refuse_if(!is_matrix && !given.model.empty() && !given.vocabulary.empty(),
             "the model has its own terms, so text takes no --vocabulary");
   refuse_if(!is_matrix && given.weighted, "--weighted is for matrices, not for text");
+  if (std::error_code missing; std::filesystem::is_regular_file(given.output, missing)) {
+    refuse_if(std::filesystem::equivalent(std::filesystem::canonical(given.output).parent_path(), given.input,
+                                          missing) &&
+                  is_matrix,
+              "-o names a file among the input's shards, which it would replace");
+  }
   for (const std::string& input : {given.input, given.vocabulary, given.stop_words, given.model, given.sketch,
                                    given.start_h, given.start_w}) {
     std::error_code missing;
@@ -214,6 +228,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv, cons
   app.set_version_flag("--version", std::string("rankfold ") + rankfold_version());
   app.require_subcommand(0, 1);
   add_commands(app, arguments);
+  if (placement.group != nullptr) keep_collective_commands(app, argc > 1 ? argv[1] : "");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

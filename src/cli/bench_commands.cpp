@@ -64,8 +64,8 @@ void add_run(void* user, const rankfold_timing* timing) {
 
 std::string run_output(const Json& run) {
   std::string text = fmt::format(
-      "  {}, {} iterations: {}explains {:.3f}%\n", run["solver"] == "svd" ? "SVD" : "NMF",
-      run["iterations"].dump(),
+      "  {}, {} iteration{}: {}explains {:.3f}%\n", run["solver"] == "svd" ? "SVD" : "NMF",
+      run["iterations"].dump(), run["iterations"] == 1 ? "" : "s",
       run["solver"] == "svd" ? fmt::format("largest residual {:.1e}, ", run["residual"].get<double>()) : "",
       100 * run["energy"].get<double>());
   for (const auto& [phase, seconds] : run["seconds"].items()) {

@@ -113,7 +113,7 @@ CheckpointFolder::CheckpointFolder(const fs::path& folder, const HostMatrix& mat
     throw Error(
         ErrorKind::invalid_argument,
         fmt::format("{} holds the checkpoints of another job, whose matrix, options, number of processes or "
-                    "version of rankfold differ; name another folder, or remove that one",
+                    "version of rankfold differ, or damaged ones; name another folder, or remove that one",
                     folder.string()));
   }
   group_.meet();

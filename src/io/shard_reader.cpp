@@ -103,7 +103,9 @@ Index row_at(const MatrixPart& shard, Index cost) {
 
 bool is_shard_folder(const fs::path& path) {
   std::error_code ignored;
-  return !path.empty() && fs::exists(path / kShardIndex, ignored);
+  // Shards that have lost their index must not pass for a folder of documents.
+  return !path.empty() && (fs::exists(path / kShardIndex, ignored) ||
+                           fs::exists(path / (shard_name(0) + kShardArrays[0]), ignored));
 }
 
 Dataset read_shards(const fs::path& folder, const std::shared_ptr<const Group>& group,

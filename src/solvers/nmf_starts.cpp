@@ -88,6 +88,16 @@ void fill_zeros(Backend<T>& backend, const BlockView<T>& factor, double size,
   });
 }
 
+/// Multiplicative updates would keep empty topics equal to one another for ever.
+template <class T>
+void fill_empty_topics(Backend<T>& backend, const BlockView<T>& terms, RandomStream& random) {
+  const std::vector<double> squares = backend.signed_squares(terms).positive;
+  const double size = std::sqrt(std::ranges::max(squares) / static_cast<double>(terms.rows));
+  for (Index j = 0; j < terms.cols; ++j) {
+    if (squares[j] == 0) fill_zeros(backend, terms.columns({j, j + 1}), size, random.next());
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -98,6 +108,7 @@ Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, co
   Factors<T> factors;
   if (start == NmfStart::given) {
     factors.terms = to_block(backend, options.given.terms);
+    if (options.rule() != UpdateRule::hals) fill_empty_topics<T>(backend, factors.terms, random);
     const bool has_documents = options.given.documents.size() > 0;
     factors.documents = has_documents ? to_block(backend, options.given.documents, Side::documents)
                                       : backend.allocate_documents(shape.documents, options.rank);

@@ -60,26 +60,27 @@ Index find_term(const Model& model, std::string_view term) {
                                                : "its terms have no names, so give a column's number"));
 }
 
-void require_training_corpus(const Model& model, const Corpus& corpus) {
+void require_training_documents(const Model& model, std::string_view source, Index count,
+                                const StringList& ids) {
   const auto refuse = [&](const std::string& cause) {
     throw Error(ErrorKind::invalid_input,
-                fmt::format("{} is not what the model was fitted on: {}", corpus.source, cause));
+                fmt::format("{} is not what the model was fitted on: {}", source, cause));
   };
-  if (std::ssize(corpus.texts) != model.documents)
-    refuse(fmt::format("it has {} documents, and the model has {}", corpus.texts.size(), model.documents));
-  const auto are_names = [](const StringList& ids) {
-    for (Index i = 0; i < ids.size(); ++i) {
-      if (ids[i] != fmt::format_int(i + 1).c_str()) return true;
+  if (count != model.documents)
+    refuse(fmt::format("it has {} documents, and the model has {}", count, model.documents));
+  const auto are_names = [](const StringList& list) {
+    for (Index i = 0; i < list.size(); ++i) {
+      if (list[i] != fmt::format_int(i + 1).c_str()) return true;
     }
     return false;
   };
   const StringList& own = *model.document_ids;
-  if (!are_names(own) || !are_names(corpus.ids)) return;
+  if (&own == &ids || !are_names(own) || !are_names(ids)) return;
   for (Index i = 0; i < model.documents; ++i) {
     // A model file has U+FFFD in place of the bytes of a file's name that are not UTF-8.
-    if (own[i] != corpus.ids[i] && own[i].find("\uFFFD") == std::string_view::npos)
-      refuse(fmt::format("its document {} is \"{:.80}\", and the model's is \"{:.80}\"", i + 1, corpus.ids[i],
-                         own[i]));
+    if (own[i] != ids[i] && own[i].find("\uFFFD") == std::string_view::npos)
+      refuse(
+          fmt::format("its document {} is \"{:.80}\", and the model's is \"{:.80}\"", i + 1, ids[i], own[i]));
   }
 }
 

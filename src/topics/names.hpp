@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/corpus.hpp"
 #include "base/model.hpp"
 
 namespace rankfold {
@@ -20,6 +19,7 @@ Index find_document(const Model& model, std::string_view id);
 Index find_term(const Model& model, std::string_view term);
 
 /// Throws unless these are the model's documents, in order, as far as their number and ids can tell.
-void require_training_corpus(const Model& model, const Corpus& corpus);
+void require_training_documents(const Model& model, std::string_view source, Index count,
+                                const StringList& ids);
 
 }  // namespace rankfold

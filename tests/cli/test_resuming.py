@@ -58,3 +58,13 @@ def test_a_warm_start_follows_a_corpus_that_has_grown(rankfold, data_dir, tmp_pa
     assert kind == "svd" or warm["iterations"] < cold["iterations"]
     more = rankfold.json(kind, corpus, "-k", 6, "--warm-start", tmp_path / "early.npz")
     assert more["converged"] and more["energy"] > cold["energy"]
+
+
+@pytest.mark.parametrize("options", ["--loss kl", "--solver mu", "--solver hals"])
+def test_topics_that_a_warm_start_adds_are_distinct_and_useful(rankfold, data_dir, tmp_path, options):
+    job = ("nmf", data_dir / "newsgroups4.jsonl", *options.split())
+    few = rankfold.json(*job, "-k", 3, "-o", tmp_path / "few.npz")
+    cold = rankfold.json(*job, "-k", 7)
+    warm = rankfold.json(*job, "-k", 7, "--warm-start", tmp_path / "few.npz")
+    assert len({frozenset(topic["terms"]) for topic in warm["topics"]}) == 7
+    assert few["loss"] - warm["loss"] > 0.7 * (few["loss"] - cold["loss"])

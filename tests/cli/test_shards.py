@@ -101,6 +101,17 @@ def test_damaged_shards_are_refused(rankfold, posts, tmp_path, suffix, damage, c
     assert cause in rankfold.error("svd", tmp_path / "x.shards", "-k", 1)
 
 
+def test_shards_are_not_mistaken_or_overwritten(rankfold, posts, tmp_path):
+    rankfold.json("vectorize", posts, "-o", "x.shards", cwd=tmp_path)
+    index = "x.shards/rankfold-shards.npz"
+    assert "would replace" in rankfold.error("svd", "x.shards", "-k", 1, "-o", index, cwd=tmp_path)
+    posts.write_text(posts.read_text().replace("p1", "other"))
+    rankfold.json("svd", posts, "-k", 1, "-o", "a.npz", cwd=tmp_path)
+    assert 'document 2 is "p1"' in rankfold.error("topics", "a.npz", "--corpus", "x.shards", cwd=tmp_path)
+    (tmp_path / index).unlink()
+    assert index in rankfold.error("svd", "x.shards", "-k", 1, cwd=tmp_path)
+
+
 def test_shards_of_format_version_1_open(rankfold, posts, tmp_path):
     rankfold.json(
         "svd", Path(__file__).parent / "fixtures" / "version-1.shards", "-k", 2, "-o", tmp_path / "a.npz"

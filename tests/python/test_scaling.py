@@ -58,6 +58,8 @@ def test_the_past_survives_pickle_and_odd_batches(tfidf):
     assert explained(online, tfidf) == pytest.approx(before, rel=0.01)
     with pytest.raises(ValueError, match="features"):
         online.partial_fit(first[:, :9])
+    with pytest.raises(ValueError, match="n_components"):
+        online.set_params(n_components=6).partial_fit(first)
 
 
 @pytest.mark.parametrize("kind", ["svd", "nmf"])
