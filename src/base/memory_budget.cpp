@@ -59,7 +59,7 @@ Index spare_in_cgroup(const fs::path& root, const CgroupFiles& files, fs::path g
 Index status_bytes(std::string_view key) { return 1024 * read_number("/proc/self/status", key).value_or(0); }
 
 std::string describe(double bytes) {
-  return describe_bytes(static_cast<Index>(std::clamp<double>(bytes, 0, kUnlimited)));
+  return describe_bytes(static_cast<Index>(std::clamp(bytes, 0.0, static_cast<double>(kUnlimited))));
 }
 
 }  // namespace
