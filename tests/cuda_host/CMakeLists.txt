@@ -12,6 +12,8 @@ list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/kernels/cuda/)
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/kernels/cuda/cuda_device.cpp
                             PROPERTIES COMPILE_DEFINITIONS RANKFOLD_BUILD_ID="${RANKFOLD_BUILD_ID}")
+# Thrust's serial sort binds references to null pointers, as tags that it never reads.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/kernels/cuda/canonical_form.cu PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)
 add_library(rankfold_cuda_on_host MODULE ${sources})
 target_compile_options(rankfold_cuda_on_host PRIVATE -Wno-unknown-pragmas)
 target_link_libraries(rankfold_cuda_on_host PRIVATE cuda_host OpenMP::OpenMP_CXX)
