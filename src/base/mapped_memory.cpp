@@ -13,6 +13,8 @@
 #include <mutex>
 #include <system_error>
 
+#include "base/memory_budget.hpp"
+
 namespace rankfold {
 namespace {
 
@@ -160,6 +162,7 @@ void ScratchFile::read_at(Index offset, std::span<std::byte> bytes) {
 
 OwnedBytes ScratchFile::map(Index padding) {
   flush();
+  release_free_memory();
   return map_file(descriptor_, size_, padding);
 }
 

@@ -1,6 +1,7 @@
 #include "base/memory_budget.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <bit>
@@ -105,8 +106,11 @@ Index peak_memory() { return status_bytes("VmHWM:"); }
 
 void forget_peak_memory() { std::ofstream("/proc/self/clear_refs") << 5; }
 
+void release_free_memory() { malloc_trim(0); }
+
 void require_memory(double bytes, std::string_view purpose) {
   if (bytes < (limit > 0 ? kLeastCheckedUnderLimit : kLeastChecked)) return;
+  release_free_memory();
   const auto held = static_cast<double>(status_bytes("RssAnon:"));
   const bool passes_limit = limit > 0 && held + bytes > static_cast<double>(limit);
   const double most = passes_limit ? static_cast<double>(limit) : held + static_cast<double>(spare_memory());

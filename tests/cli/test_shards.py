@@ -157,3 +157,9 @@ def test_a_matrix_becomes_shards_and_back(rankfold, tmp_path):
     rankfold.json("vectorize", tmp_path / "a.npz", "-o", tmp_path / "x.shards")
     rankfold.json("vectorize", tmp_path / "x.shards", "-o", tmp_path / "b.npz")
     assert (scipy.sparse.load_npz(tmp_path / "b.npz") != matrix).nnz == 0
+
+
+def test_freed_panels_do_not_count_against_the_budget(rankfold, tmp_path):
+    rankfold.json("generate", "--shape", "50000,20000,9000000", "-o", "counts.shards", cwd=tmp_path)
+    rankfold.json("vectorize", "counts.shards", "--weight", "tfidf", "-o", "x.shards", cwd=tmp_path)
+    assert rankfold.json("svd", "x.shards", "-k", 20, "--memory", "30M", cwd=tmp_path)["converged"]
