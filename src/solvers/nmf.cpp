@@ -4,35 +4,47 @@
 
 #include "operators/blocks.hpp"
 #include "solvers/nmf_descent.hpp"
+#include "solvers/nmf_exchange.hpp"
 #include "solvers/nmf_starts.hpp"
 #include "solvers/nmf_topics.hpp"
 
 namespace rankfold {
 namespace {
 
-/// One fit, which goes on to revive its dead topics for as long as that lowers the objective.
+/// One fit, which goes on to trade its weakest topics and to revive its dead ones if that lowers the
+/// objective.
 template <class T>
-Descent<T> fit_once(const NmfObjective<T>& objective, NmfStart start, const NmfOptions& options,
+Descent<T> fit_once(const NmfObjective<T>& objective, NmfStart kind, const NmfOptions& options,
                     const PreciseError<T>& precise, RandomStream& random, const Monitor& monitor) {
-  Descent<T> best = descend(objective, starting_factors(objective, start, options, random, monitor), options,
-                            precise, options.max_iterations, monitor);
+  Start<T> start = starting_factors(objective, kind, options, random, monitor);
+  Descent<T> best =
+      descend(objective, std::move(start.factors), options, precise, options.max_iterations, monitor);
+  const auto objective_to_beat = [&] {
+    return (1 - options.tolerance) * best.objective -
+           32 * exact_fit_level(objective_scale(objective), options, precise);
+  };
+  const auto may_improve = [&] {
+    return best.converged && best.iterations < options.max_iterations && objective_to_beat() > 0;
+  };
+  const auto improves_from = [&](Factors<T> factors) {
+    Descent<T> next = descend(objective, std::move(factors), options, precise,
+                              options.max_iterations - best.iterations, monitor);
+    if (next.objective >= objective_to_beat()) return false;
+    next.iterations += best.iterations;
+    next.history.insert(next.history.begin(), best.history.begin(), best.history.end());
+    best = std::move(next);
+    return true;
+  };
+
+  if (!start.svd_energies.empty() && may_improve()) {
+    if (auto traded = exchanged(objective, best.factors, std::move(start.svd_energies)))
+      improves_from(std::move(*traded));
+  }
   constexpr int kMostFailures = 2;
-  for (int failures = 0;
-       failures < kMostFailures && best.converged && best.iterations < options.max_iterations;) {
+  for (int failures = 0; failures < kMostFailures && may_improve();) {
     const std::vector<double> weights = topic_sizes(objective, best.factors).weights;
     if (std::ranges::count(weights, 0.0) == 0) break;
-    const double gain_to_beat = options.tolerance * best.objective +
-                                32 * exact_fit_level(objective_scale(objective), options, precise);
-    if (best.objective <= gain_to_beat) break;
-    Descent<T> revived = descend(objective, reseeded(objective, best.factors, weights, random), options,
-                                 precise, options.max_iterations - best.iterations, monitor);
-    revived.iterations += best.iterations;
-    revived.history.insert(revived.history.begin(), best.history.begin(), best.history.end());
-    if (revived.objective < best.objective - gain_to_beat) {
-      best = std::move(revived);
-    } else {
-      ++failures;
-    }
+    if (!improves_from(reseeded(objective, best.factors, weights, random))) ++failures;
   }
   return best;
 }
@@ -103,7 +115,8 @@ Workload nmf_workload(const Backend<T>& backend, const Shape& shape, const NmfOp
   const bool has_svd = options.first_start() < NmfStart::random;
   workload.block_elements =
       std::max(has_svd ? workload.block_elements : 0,
-               checked_product(2 * (documents + shape.terms) + kept_rows, options.rank));
+               checked_product((exchanges_topics(options) ? 3 : 2) * (documents + shape.terms) + kept_rows,
+                               options.rank));
   workload.rank = options.rank;
   workload.order = std::max(workload.order, options.rank);
   workload.updates_factors = true;

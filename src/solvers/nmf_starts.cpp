@@ -1,6 +1,7 @@
 #include "solvers/nmf_starts.hpp"
 
 #include "operators/blocks.hpp"
+#include "solvers/nmf_exchange.hpp"
 
 namespace rankfold {
 namespace {
@@ -101,8 +102,8 @@ void fill_empty_topics(Backend<T>& backend, const BlockView<T>& terms, RandomStr
 }  // namespace
 
 template <class T>
-Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, const NmfOptions& options,
-                            RandomStream& random, const Monitor& monitor) {
+Start<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, const NmfOptions& options,
+                          RandomStream& random, const Monitor& monitor) {
   Backend<T>& backend = objective.backend();
   const Shape shape = objective.x().shape();
   Factors<T> factors;
@@ -115,7 +116,7 @@ Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, co
     if (!has_documents)
       objective.solve_documents(factors.terms, objective.summarize(Side::terms, factors.terms),
                                 factors.documents);
-    return factors;
+    return {factors};
   }
   if (start == NmfStart::random) {
     for (const Side side : kSides) {
@@ -123,9 +124,13 @@ Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, co
       set_to_zero<T>(backend, factors[side]);
     }
   } else {
-    factors = nndsvd(backend, rough_svd(backend, objective.x(), nndsvd_options(options), monitor));
+    Triplets<T> triplets = rough_svd(backend, objective.x(), nndsvd_options(options), monitor);
+    std::vector<double> energies;
+    if (exchanges_topics(options))
+      energies = term_energies<T>(backend, triplets.vectors.terms, SmallMatrix::diagonal(triplets.values));
+    factors = nndsvd(backend, std::move(triplets));
+    if (start == NmfStart::nndsvd) return {factors, std::move(energies)};
   }
-  if (start == NmfStart::nndsvd) return factors;
 
   // Factors full of this would give X its mean. Filling with the mean itself, as is usual, suits only one
   // scale.
@@ -136,12 +141,12 @@ Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, co
     fill_zeros(backend, factors[side], size,
                start == NmfStart::nndsvda ? std::nullopt : std::optional(random.next()));
   }
-  return factors;
+  return {factors};
 }
 
-template Factors<float> starting_factors(const NmfObjective<float>&, NmfStart, const NmfOptions&,
-                                         RandomStream&, const Monitor&);
-template Factors<double> starting_factors(const NmfObjective<double>&, NmfStart, const NmfOptions&,
-                                          RandomStream&, const Monitor&);
+template Start<float> starting_factors(const NmfObjective<float>&, NmfStart, const NmfOptions&, RandomStream&,
+                                       const Monitor&);
+template Start<double> starting_factors(const NmfObjective<double>&, NmfStart, const NmfOptions&,
+                                        RandomStream&, const Monitor&);
 
 }  // namespace rankfold

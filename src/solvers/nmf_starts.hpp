@@ -15,9 +15,16 @@ inline SvdOptions nndsvd_options(const NmfOptions& options) {
           .checkpoints = options.checkpoints};
 }
 
+template <class T>
+struct Start {
+  Factors<T> factors;
+  /// For `exchanged`. Empty if there is to be no exchange.
+  std::vector<double> svd_energies;
+};
+
 /// `start` is not `automatic`.
 template <class T>
-Factors<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, const NmfOptions& options,
-                            RandomStream& random, const Monitor& monitor);
+Start<T> starting_factors(const NmfObjective<T>& objective, NmfStart start, const NmfOptions& options,
+                          RandomStream& random, const Monitor& monitor);
 
 }  // namespace rankfold

@@ -152,6 +152,19 @@ TEST_P(Nmf, RevivesADeadTopicThatCanLowerTheLoss) {
   }
 }
 
+TEST_P(Nmf, TradesItsWeakestTopicForOneThatTheStartLost) {
+  const Dataset data = to_dataset(text_like(60, 50, 0.06, 3));
+  const Model plain = solve(data, {.rank = 16, .start = NmfStart::nndsvd});
+  const Model model = solve(data, {.rank = 16});
+  EXPECT_TRUE(model.converged);
+  EXPECT_LT(norm(misfit(data, model)), 0.98 * plain.error);
+  EXPECT_EQ(std::ssize(model.history), model.iterations);
+  for (unsigned seed = 4; seed < 20 && !is_slow(); ++seed) {
+    const Dataset other = to_dataset(text_like(60, 50, 0.06, seed));
+    EXPECT_LE(solve(other, {.rank = 16}).error, solve(other, {.rank = 16, .start = NmfStart::nndsvd}).error);
+  }
+}
+
 TEST_P(Nmf, RestartsKeepTheBestAndTellStableTopicsFromChanceOnes) {
   SmallMatrix strong = text_like(15, 1, 2, 1) * text_like(15, 1, 2, 2).transposed();
   const Dataset data = to_dataset(direct_sum({strong *= 10, text_like(30, 30, 0.2, 3)}));

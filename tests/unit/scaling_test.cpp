@@ -47,8 +47,8 @@ Fit svd(SvdRequest request) {
   };
 }
 
-Fit nmf(NmfOptions options, Precision precision = Precision::float64) {
-  options.max_iterations = 4;
+Fit nmf(NmfOptions options, Precision precision = Precision::float64, Index iterations = 4) {
+  options.max_iterations = iterations;
   return [=](Device& device, const Dataset& data, ForcedPanels panels) {
     return fit_nmf(device, data, {options, precision, false, false, panels}, {});
   };
@@ -115,6 +115,8 @@ TEST_P(Scaling, EveryNmfRuleAndStart) {
   expect_same_everywhere(wide(), nmf({.rank = 2, .loss = Loss::kl, .start = NmfStart::random}), 1e-7);
   if (is_slow()) return;
   expect_same_everywhere(tall(), nmf({.rank = 19}, Precision::float32), 1e-3);
+  // This fit ends by exchanging a topic.
+  expect_same_everywhere(text_like(60, 50, 0.06, 3), nmf({.rank = 16}, Precision::float64, 200), 1e-6);
   expect_same_everywhere(tall(), nmf({.rank = 3, .solver = NmfSolver::multiplicative, .restarts = 2}), 1e-7);
   expect_same_everywhere(tall(),
                          nmf({.rank = 3, .start = NmfStart::nndsvdar, .penalties = {{0.01, 0.1}, {}}}), 1e-7);
