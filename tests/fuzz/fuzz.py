@@ -6,6 +6,7 @@ import gzip
 import io
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -16,6 +17,8 @@ import numpy as np
 import scipy.sparse
 
 HERE = Path(__file__).resolve().parent
+FIXTURES = HERE.parent / "cli" / "fixtures"
+SHARDS = FIXTURES / "version-1.shards"
 SMALL = np.array([[1, 0, 2], [0, 3, 0]])
 
 
@@ -78,7 +81,8 @@ def seeds():
             members_of(saved(scipy.sparse.save_npz, scipy.sparse.coo_array(SMALL).asformat(form)))
             for form in ("csr", "csc", "coo")
         ],
-        "model": [members_of(path.read_bytes()) for path in (HERE.parent / "cli" / "fixtures").glob("*.npz")],
+        "model": [members_of(path.read_bytes()) for path in FIXTURES.glob("*.npz")],
+        "shards": [members_of((SHARDS / "rankfold-shards.npz").read_bytes())],
     }
 
 
@@ -95,7 +99,9 @@ def start(build, target, samples, seconds):
     ]
     environment = {**os.environ, "RANKFOLD_FUZZ_TARGET": target, "OMP_NUM_THREADS": "1"}
     with open(build / f"{target}.log", "w") as log:
-        return subprocess.Popen([build / "fuzz_readers", *options, corpus], env=environment, stderr=log)
+        return subprocess.Popen(
+            [build / "fuzz_readers", *options, corpus], cwd=build / "shards", env=environment, stderr=log
+        )
 
 
 def main():
@@ -115,7 +121,12 @@ def main():
     ]
     subprocess.run(["cmake", "-S", HERE, "-B", given.build, "-G", "Ninja", *compilers], check=True)
     subprocess.run(["cmake", "--build", given.build], check=True)
-    runs = {name: start(given.build, name, samples[name], given.seconds) for name in given.targets or samples}
+    shutil.rmtree(given.build / "shards", ignore_errors=True)
+    shutil.copytree(SHARDS, given.build / "shards")
+    runs = {
+        name: start(given.build.resolve(), name, samples[name], given.seconds)
+        for name in given.targets or samples
+    }
     for name, run in runs.items():
         log = given.build / f"{name}.log"
         done = run.wait() == 0 and re.search(r"Done .*", log.read_text(errors="replace"))

@@ -1,4 +1,4 @@
-// The libFuzzer targets. RANKFOLD_FUZZ_TARGET names one: "model", or a value of --format.
+// The libFuzzer targets. RANKFOLD_FUZZ_TARGET names one: "model", "shards", or a value of --format.
 #include <archive.h>
 #include <archive_entry.h>
 #include <sys/mman.h>
@@ -10,6 +10,7 @@
 #include "io/decode.hpp"
 #include "io/matrix_reader.hpp"
 #include "io/model_file.hpp"
+#include "io/shards.hpp"
 
 namespace rankfold {
 namespace {
@@ -44,9 +45,18 @@ void write_zip(int file, std::string_view input) {
   archive_write_free(writer);
 }
 
+/// The input is the index of a copy of the version 1 shards. fuzz.py makes that and runs the target in it.
+void read_as_shard_index(const std::string& path) {
+  std::filesystem::remove(kShardIndex);
+  std::filesystem::create_symlink(path, kShardIndex);
+  read_shards(".", alone(), Monitor());
+}
+
 void read_as(const std::string& target, const std::string& path, bool transpose) {
   if (target == "model") {
     load_model(path, Monitor());
+  } else if (target == "shards") {
+    read_as_shard_index(path);
   } else if (names_matrix(path, target)) {
     read_matrix(path, {target, "", transpose}, Monitor());
   } else {
@@ -62,7 +72,7 @@ void fuzz(std::string_view input) {
   const std::string target = chosen;
   static const int file = memfd_create("input", 0);
   expect(ftruncate(file, 0) == 0 && lseek(file, 0, SEEK_SET) == 0);
-  if (target == "model" || target == "npz") {
+  if (target == "model" || target == "npz" || target == "shards") {
     write_zip(file, input);
   } else {
     expect(write(file, input.data(), input.size()) == std::ssize(input));
