@@ -77,7 +77,8 @@ class BlockLanczos {
     // In exact arithmetic, A times the newest block involves only the active columns from here on.
     Index coupled = 0;
     const bool is_warm = options_.warm_start != nullptr && passes_ == 0;
-    Index next_check = passes_ + divide_up((is_warm ? 1 : 2) * wanted, width_) + 1;
+    Index next_check =
+        passes_ + divide_up((is_warm ? 1 : 2) * wanted, width_) + 1 + passes_per_check(2 * wanted);
     bool has_ended = false;
     const StateExchange saved = [&](StateArchive& archive) {
       archive(size, coupled, next_check, has_ended, values_, projection_, passes_, converged_,
@@ -116,7 +117,9 @@ class BlockLanczos {
       }
       // A large eigenproblem costs as much as a pass, so skip the passes that cannot be the last.
       const Index hopeless = std::lround(std::log(state.shortfall) / std::log(kBestGain));
-      next_check = passes_ + (is_cheap_to_check(size + width_) ? 1 : std::clamp<Index>(hopeless, 1, 8));
+      next_check = passes_ + (is_cheap_to_check(size + width_)
+                                  ? 1
+                                  : std::max(std::clamp<Index>(hopeless, 1, 8), passes_per_check(size)));
       if (full) {
         size = std::min(wanted + std::max((room - wanted) / 4, width_), room - width_);
         rotate(ritz, size);
@@ -131,6 +134,11 @@ class BlockLanczos {
   /// Whether an eigenproblem of this order costs under about a tenth of a pass.
   [[nodiscard]] bool is_cheap_to_check(Index order) const {
     return order <= 64 && 8 * order * order * order < x_.shape().nonzeros + length_ * order;
+  }
+
+  /// About how many passes an eigenproblem of this order costs. It is not worth solving one more often.
+  [[nodiscard]] Index passes_per_check(Index order) const {
+    return order * order * order / (8 * (x_.shape().nonzeros + length_ * order));
   }
 
   /// Makes the next block a random one, orthogonal to the locked and `size` active columns.
