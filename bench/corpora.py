@@ -22,13 +22,17 @@ BASE64 = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 
 def _dictionary_entries(index: Path) -> list[str]:
     """Of a dictd dictionary, such as Debian's dict-gcide, without those about the dictionary itself."""
-    rows = (line.split("\t") for line in index.read_text("latin-1").splitlines() if not line.startswith("00"))
+    lines = index.read_bytes().decode("latin-1").rstrip("\n").split("\n")
+    encoding = (
+        "utf-8" if any(line.replace("-", "").startswith("00databaseutf8") for line in lines) else "latin-1"
+    )
+    rows = (line.split("\t") for line in lines if not line.startswith("00"))
     places = {
         tuple(reduce(lambda n, digit: 64 * n + BASE64.index(digit), number, 0) for number in row[1:3])
         for row in rows
     }
     content = gzip.decompress(index.with_suffix(".dict.dz").read_bytes())
-    return [content[start : start + length].decode("latin-1") for start, length in sorted(places)]
+    return [content[start : start + length].decode(encoding) for start, length in sorted(places)]
 
 
 def read_texts(path: Path) -> list[str]:
