@@ -84,6 +84,18 @@ endif()
 include_directories(SYSTEM ${CBLAS_INCLUDE_DIR} ${LAPACK_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR}
                            ${STEMMER_INCLUDE_DIR} ${TURBOJPEG_INCLUDE_DIR} ${EXIF_INCLUDE_DIR} ${ISAL_INCLUDE_DIR})
 
+# The shared library hides its OpenBLAS inside itself. A copy beside it would have the soname of the system's, whose
+# libblas could then take it for its own, and would deadlock if that is built for other threads.
+add_library(rankfold_blas INTERFACE)
+if(LAPACK_LIBRARIES MATCHES "([^;]*/${openblas_folder})/libopenblas")
+  set(static_openblas ${CMAKE_MATCH_1}/libopenblas.a)
+  find_library(FORTRAN_RUNTIME libgfortran.so.5 REQUIRED)
+  target_link_libraries(rankfold_blas INTERFACE
+    "$<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>,${static_openblas},LAPACK::LAPACK>" ${FORTRAN_RUNTIME})
+else()
+  target_link_libraries(rankfold_blas INTERFACE LAPACK::LAPACK)
+endif()
+
 # The unpacked libraries lie in lib/rankfold, here as in an installed tree.
 file(GLOB unpacked ${RANKFOLD_DEPS}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/*.so.* ${RANKFOLD_DEPS}/lib/${CMAKE_LIBRARY_ARCHITECTURE}/*.so.*
      ${RANKFOLD_DEPS}/usr/lib/${openblas_folder}/libopenblas.so.*)

@@ -3,7 +3,7 @@ rankfold_library(base
           base/mapped_memory.cpp base/matrix_parts.cpp base/matrix_samples.cpp
           base/memory_budget.cpp base/parallel.cpp base/small_algebra.cpp base/host_matrix.cpp base/team_size.cpp
   PUBLIC fmt::fmt OpenMP::OpenMP_CXX
-  PRIVATE LAPACK::LAPACK)
+  PRIVATE rankfold_blas)
 target_include_directories(rankfold_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(rankfold_base PUBLIC RANKFOLD_VERSION="${PROJECT_VERSION}")
 

@@ -37,6 +37,10 @@ def test_the_tree_stands_alone(prefix):
     assert (prefix / "share" / "doc" / "rankfold" / "NOTICE").exists()
 
 
+def test_no_blas_is_brought_into_the_callers_process(prefix):
+    assert not list(prefix.rglob("*blas*.so*"))
+
+
 def test_examples(examples, data_dir):
     values = run(examples / "singular_values", data_dir / "newsgroups4.jsonl").split()
     assert [float(values[0]), float(values[9])] == pytest.approx([433.9269854, 118.3471847], rel=1e-5)
