@@ -39,8 +39,8 @@ bool is_large_for_memory(Index bytes);
 Index peak_memory();
 void forget_peak_memory();
 
-/// Hands the allocator's free pages back. glibc seldom reuses an aligned block that was freed between two small
-/// ones, so a loop that makes and frees panels would otherwise come to hold them all.
+/// Hands the allocator's free pages back. glibc seldom reuses an aligned block that was freed between two
+/// small ones, so a loop that makes and frees panels would otherwise come to hold them all.
 void release_free_memory();
 
 /// Throws unless this process can take `bytes` more. The message says that `purpose` needs them. Without a
